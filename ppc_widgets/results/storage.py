@@ -42,7 +42,8 @@ def _decode(node: Any, arrays: Any, classes: dict[str, type]) -> Any:
     kind = classes[node["class"]]
     value: Any = object.__new__(kind)
     for field in dataclasses.fields(kind):
-        vars(value)[field.name] = _decode(node["fields"][field.name], arrays, classes)
+        if field.name in node["fields"] or field.default is dataclasses.MISSING:
+            vars(value)[field.name] = _decode(node["fields"][field.name], arrays, classes)
     return value
 
 
