@@ -12,7 +12,9 @@ from ..families.priors import Prior
 from ..families.source import Source
 from ..inputs.draws import as_draws
 from ..jobs.errors import UserFunctionError, at_theta, blame
-from ..jobs.streams import seed_globals, stream
+from ..jobs.generators import seed_globals
+from ..jobs.plan import Work
+from ..jobs.streams import stream
 from . import ensembles, scores
 from .densities import CALL_NUMBERS, Density, model_log_likelihood
 from .mocks import Mock, Scored, Setup, Status
@@ -26,7 +28,7 @@ _LARGEST_GROUP = 50
 
 
 @dataclass
-class CalibrationWork:
+class CalibrationWork(Work):
     truths: Truths
     source: Source
     log_prob: Density | None
@@ -71,7 +73,7 @@ class CalibrationWork:
         return mocks[0]
 
     def refit(self, setup: Setup, rows: range, inputs: None) -> list[Scored]:
-        groups = (range(start, start + setup.group) for start in rows[:: setup.group])
+        groups = (range(start, min(start + setup.group, rows.stop)) for start in rows[:: setup.group])
         return [item for group in groups for item in self._group(setup, group)]
 
     def _group(self, setup: Setup, rows: range) -> list[Scored]:
@@ -117,7 +119,7 @@ class CalibrationWork:
         return scored
 
     def _fit(self, setup: Setup, mock: Mock) -> Scored:
-        seed_globals(mock.rng)
+        seed_globals(mock.rng, needs_globals=True)
         try:
             output = self.fit(copy.deepcopy(mock.data), mock.rng)
             if output is None:

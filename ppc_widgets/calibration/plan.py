@@ -4,9 +4,10 @@ import numpy as np
 
 from ..arrays import Rows
 from ..inputs.draws import column_names
-from ..jobs.errors import UserFunctionError
+from ..jobs.errors import UserFunctionError, WorkerCrashError
 from ..jobs.plan import Plan, Stage, positive_count
-from .batch import CalibrationWork
+from ..jobs.streams import stream
+from .batch import MOCKS, CalibrationWork
 from .mocks import Scored, Setup, Status
 from .result import CalibrationResult
 
@@ -30,13 +31,22 @@ class CalibrationPlan(Plan[CalibrationResult]):
 
     def next_stage(self) -> Stage | None:
         if self._setup is None:
-            return Stage("trial", 0, 1, lambda rows, setup: setattr(self, "_setup", setup), is_trial=True)
+            return Stage(CalibrationWork.trial, 0, 1, lambda rows, setup: setattr(self, "_setup", setup), is_trial=True)
         if self.computed >= self.target:
             return None
-        heavy = self.work.fit is None and self.target - self.computed > 2 * self._setup.group
         return Stage(
-            "refit", self.computed, self.target, self._fold, context=self._setup, unit=self._setup.group, is_heavy=heavy
+            CalibrationWork.refit,
+            self.computed,
+            self.target,
+            self._fold,
+            context=self._setup,
+            block=self._setup.group,
+            on_crash=self._crashed,
         )
+
+    def _crashed(self, row: int) -> list[Scored]:
+        truth = self.work.truths.draw(1, stream(self.work.seed, MOCKS, row))[0]
+        return [Scored(truth, Status.FAILED, error=UserFunctionError(str(WorkerCrashError.at(truth))))]
 
     def _fold(self, rows: range, batch: list[Scored]) -> None:
         assert self._setup is not None

@@ -14,7 +14,7 @@ from ..inputs.chains import Fields
 from ..inputs.draws import Draws, as_draws, column_names
 from ..inputs.numbers import as_numbers
 from ..jobs.errors import blame
-from ..jobs.streams import seed_globals
+from ..jobs.generators import seed_globals
 
 _LEAST_DRAWS = 30  # Fewer pairs are taken for bounds.
 

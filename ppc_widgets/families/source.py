@@ -11,7 +11,8 @@ from ..arrays import Array
 from ..inputs.numbers import as_numbers
 from ..inputs.observed import Grid
 from ..jobs.errors import UserFunctionError, at_theta, blame
-from ..jobs.streams import Streams, seed_globals
+from ..jobs.generators import seed_globals
+from ..jobs.streams import Streams
 from .base import Family, Simulated, own_grid
 from .convention import Convention, require_function, required_arguments
 from .parameters import BadParameterError
@@ -64,8 +65,7 @@ class Source:
         try:
             for rows, rng in streams:
                 arguments = () if self.role == "model" else (rng,)
-                if arguments or not rows.start:
-                    streams.seed_globals(rows.start)
+                streams.seed_globals(rows.start)
                 for current in thetas[rows]:
                     output = self.function(current, *arguments)
                     families.append(output if isinstance(output, Family) else self._family(output))

@@ -28,7 +28,14 @@ class UserFunctionError(ValueError):
 
 
 class WorkerCrashError(RuntimeError):
-    """A worker process died while it ran a batch."""
+    """A worker process died while it ran the user's function."""
+
+    @classmethod
+    def at(cls, theta: Any) -> "WorkerCrashError":
+        return cls(
+            f"A worker process crashed twice{at_theta(theta)}. The usual causes are a fault in compiled code and "
+            "running out of memory. If your function is sound in your own process, workers=1 runs it there."
+        )
 
 
 def at_theta(theta: Any) -> str:

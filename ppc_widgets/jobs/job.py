@@ -1,21 +1,22 @@
-"""A run that hands out batches, folds them in order, and can be stopped and extended."""
+"""A run that folds its batches in order, and can be stopped and extended."""
 
 import threading
 import time
-from collections import defaultdict, deque
 from collections.abc import Callable
-from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, CancelledError, wait
+from concurrent.futures import CancelledError
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Generic, Literal
 
-from .backends import Backend, Pending
-from .errors import WorkerCrashError
-from .pacing import Pace
+from .dispatch import POLL_SECONDS, StoppedError
 from .plan import Plan, ResultT, Stage, positive_count
-from .task import MAX_MESSAGES, Outcome, Task
+from .runner import Runner
+from .task import MAX_MESSAGES, Outcome
 
 State = Literal["running", "paused", "finished", "stopped", "failed"]
-_POLL_SECONDS = 0.05
+# A first call in the user's process shows what the function touches, and only while nothing else runs there.
+_FIRST_CALL_PATIENCE = 2.0
+_STARTING_PATIENCE = 10.0
 
 
 @dataclass(frozen=True)
@@ -40,23 +41,20 @@ class Job(Generic[ResultT]):
     750
     """
 
-    def __init__(self, plan: Plan[ResultT], backend: Backend) -> None:
+    def __init__(self, plan: Plan[ResultT], runner: Runner) -> None:
         self._plan = plan
-        self._backend = backend
+        self._runner, self._switches = runner, runner.switches
         self._lock = threading.RLock()
-        self._paces: dict[str, Pace] = defaultdict(Pace)
         self._messages: dict[str, None] = {}
         self._error: BaseException | None = None
-        self._paused = False
-        self._stopping = False
-        self._stage: Stage | None = None
         self._idle = threading.Event()
         self._tried = threading.Event()
+        self._is_past_trial = False
         self.on_extend: list[Callable[[], None]] = []  # Lets a panel wake up again.
 
     def result(self, timeout: float | None = None) -> ResultT:
         """Wait for the result. A stopped job gives what it had done; a failed one raises its error."""
-        if not self._idle.wait(timeout):
+        if not self.wait(timeout):
             raise TimeoutError(f"The job is still running after {timeout} s; partial() gives the result so far.")
         if self._error is not None:
             raise self._error
@@ -71,36 +69,49 @@ class Job(Generic[ResultT]):
             now = self.progress()
             how = {"stopped": "Stopped", "failed": "Ended by an error"}.get(now.state)
             notes = (f"{how} after {now.completed:,} of {now.target:,} {now.noun}.",) if how else ()
-            return self._plan.result(notes)
+            return self._plan.result((*notes, *self._runner.notes))
 
     def done(self) -> bool:
         """Whether the job has finished, failed or been stopped."""
+        self._runner.caller.lend_thread(0)
         return self._idle.is_set()
+
+    def wait(self, timeout: float | None = None) -> bool:
+        """Block until the job ends. False if `timeout` seconds pass first."""
+        return self._wait_for(self._idle, timeout)
+
+    def _wait_for(self, event: threading.Event, timeout: float | None) -> bool:
+        # In short steps, since on Windows one long wait is deaf to Ctrl-C.
+        deadline = time.monotonic() + (float("inf") if timeout is None else timeout)
+        while not event.is_set() and (left := deadline - time.monotonic()) > 0:
+            if not self._runner.caller.lend_thread(min(left, POLL_SECONDS)):
+                event.wait(min(left, POLL_SECONDS))
+        return event.is_set()
 
     def cancel(self) -> bool:
         """Stop, even inside a function that hangs, and keep what is done. False if it had already ended."""
         with self._lock:
-            if self.done():
+            if self._idle.is_set():
                 return False
-            self._stopping = True
-        self._idle.wait()
+            self._switches.stopping = True
+        self.wait()
         return True
 
     def pause(self) -> None:
         """Hand out no more batches until `resume`."""
-        self._paused = True
+        self._switches.paused = True
 
     def resume(self) -> None:
-        self._paused = False
+        self._switches.paused = False
 
     def extend(self, n: int) -> "Job[ResultT]":
         """Run `n` more than were planned or, once the job has ended, than were done."""
         n = positive_count(n, "n")
         with self._lock:
-            self._plan.retarget((self._plan.completed if self.done() else self._plan.target) + n)
-            self._paused = False
-            if self.done():
-                self._error, self._stopping = None, False
+            self._plan.retarget((self._plan.completed if self._idle.is_set() else self._plan.target) + n)
+            self._switches.paused = False
+            if self._idle.is_set():
+                self._error, self._switches.stopping = None, False
                 self._idle.clear()
                 self.start()
         for callback in self.on_extend:
@@ -109,12 +120,13 @@ class Job(Generic[ResultT]):
 
     def progress(self) -> Progress:
         """Where the job stands now."""
+        self._runner.caller.lend_thread(0)
         with self._lock:
             plan = self._plan
-            state: State = "paused" if self._paused else "running"
-            if self.done():
+            state: State = "paused" if self._switches.paused else "running"
+            if self._idle.is_set():
                 state = "failed" if self._error else "stopped" if plan.completed < plan.target else "finished"
-            seconds_left = self._work_left(plan.completed) / self._backend.width or None
+            seconds_left = self._runner.seconds_left() or None
             return Progress(
                 state, plan.completed, plan.target, plan.noun, seconds_left, self._error, tuple(self._messages)
             )
@@ -126,62 +138,44 @@ class Job(Generic[ResultT]):
     def start(self) -> None:
         """Run on a thread that only coordinates."""
         threading.Thread(target=self.run, name="ppc_widgets job", daemon=True).start()
+        if not self._runner.staffing.is_eager:
+            self._wait_for(self._tried, _FIRST_CALL_PATIENCE)
 
-    def wait_for_trial(self, patience: float) -> None:
-        """Raise what the trial call shows, if it does so within `patience` seconds of starting."""
-        self._backend.wait_until_ready()
-        if self._tried.wait(patience) and self._error and self._stage and self._stage.is_trial:
+    def raise_early_mistake(self, patience: float) -> None:
+        """Raise what the trial call shows, if it does so within `patience` seconds of the workers' start."""
+        deadline = time.monotonic() + _STARTING_PATIENCE
+        while self._runner.staffing.is_starting() and time.monotonic() < deadline and not self._tried.wait(0.01):
+            pass
+        if self._wait_for(self._tried, patience) and self._error and not self._is_past_trial:
             raise self._error
 
     def run(self, on_batch: Callable[[], None] = lambda: None) -> None:
         """Run on this thread until the job ends."""
-        while not self.done():
+        while True:
             try:
-                while stage := self._next_stage():
-                    self._run_stage(stage, on_batch)
+                with suppress(StoppedError):
+                    while stage := self._next_stage():
+                        for rows, outcome in self._runner.outcomes(stage):
+                            self._fold(stage, rows, outcome)
+                            on_batch()
             except BaseException as error:
                 self._error = error
-            self._backend.rest()
+            self._runner.rest()
             with self._lock:
                 # Otherwise `extend` was called a moment ago.
-                if self._error or self._stopping or self._plan.completed >= self._plan.target:
+                if self._error or self._switches.stopping or self._plan.completed >= self._plan.target:
                     self._idle.set()
                     self._tried.set()
                     return
 
     def _next_stage(self) -> Stage | None:
         with self._lock:
-            stage = None if self._stopping else self._plan.next_stage()
-            self._stage = stage or self._stage
+            self._switches.obey()
+            stage = self._plan.next_stage()
         if stage and not stage.is_trial:
+            self._is_past_trial = True
             self._tried.set()
         return stage
-
-    def _work_left(self, completed: int) -> float:
-        return self._paces[self._stage.method].seconds_for(self._plan.target - completed) if self._stage else 0.0
-
-    def _run_stage(self, stage: Stage, on_batch: Callable[[], None]) -> None:
-        backend, pace, cursor = self._backend, self._paces[stage.method], stage.start
-        pending: deque[tuple[Task, Pending]] = deque()
-        backend.begin(stage)
-        while (pending or cursor < stage.stop) and not self._stopping:
-            future = None
-            if cursor < stage.stop and not self._paused:
-                task = backend.task(stage, pace.next_rows(stage, cursor, backend.width))
-                if future := backend.submit(task, 0.0 if stage.is_trial else self._work_left(cursor)):
-                    pending.append((task, future))
-                    cursor = task.rows.stop
-            if not pending:
-                time.sleep(_POLL_SECONDS)
-            elif future is None and not pending[0][1].done():
-                wait([item for _, item in pending if not item.done()], _POLL_SECONDS, FIRST_COMPLETED)
-            while pending and pending[0][1].done():
-                task, future = pending.popleft()
-                if outcome := _outcome_of(future):
-                    self._fold(stage, task.rows, outcome)
-                    on_batch()
-                elif again := backend.submit(task, 0.0, resend=True):
-                    pending.appendleft((task, again))
 
     def _fold(self, stage: Stage, rows: range, outcome: Outcome) -> None:
         with self._lock:
@@ -189,16 +183,4 @@ class Job(Generic[ResultT]):
                 self._messages[line if len(self._messages) < MAX_MESSAGES or line in self._messages else "…"] = None
             if outcome.error:
                 raise outcome.error
-            self._paces[stage.method].record(len(rows), outcome.seconds)
-            if not self._stopping:
-                stage.fold(rows, outcome.value)
-
-
-def _outcome_of(future: Pending) -> Outcome | None:
-    try:
-        return future.result()
-    except BrokenExecutor:
-        raise WorkerCrashError(
-            "A worker process crashed while it ran your function. The usual causes are a fault in "
-            "compiled code and running out of memory. What was done before is kept."
-        ) from None
+            stage.fold(rows, outcome.value)

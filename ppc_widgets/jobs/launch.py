@@ -5,16 +5,16 @@ from typing import Any
 
 from tqdm import tqdm
 
-from .backends import choose_backend
 from .job import Job
 from .plan import Plan, ResultT
+from .runner import Runner
 
 _TRIAL_PATIENCE = 0.5
 
 
 def start(plan: Plan[ResultT], workers: Any) -> Job[ResultT]:
-    """Snapshot the plan's work on this thread, and run it in the background."""
-    job = Job(plan, choose_backend(plan.work, workers, background=True))
+    """Copy the plan's work on this thread, and run it in the background."""
+    job = Job(plan, Runner(plan, workers, background=True))
     job.start()
     return job
 
@@ -22,9 +22,9 @@ def start(plan: Plan[ResultT], workers: Any) -> Job[ResultT]:
 def launch(plan: Plan[ResultT], workers: Any, progress: bool, background: bool) -> ResultT | Job[ResultT]:
     if background:
         job = start(plan, workers)
-        job.wait_for_trial(_TRIAL_PATIENCE)
+        job.raise_early_mistake(_TRIAL_PATIENCE)
         return job
-    job = Job(plan, choose_backend(plan.work, workers, background=False))
+    job = Job(plan, Runner(plan, workers, background=False))
     with tqdm(total=plan.target, unit=f" {plan.noun}", disable=not progress, delay=1, leave=False) as bar:
         job.run(on_batch=lambda: bar.update(plan.completed - bar.n))
     for line in job.progress().messages:

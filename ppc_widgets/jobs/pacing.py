@@ -14,22 +14,27 @@ class Pace:
     def __init__(self) -> None:
         self._seconds_per_row = 0.0
         self._seconds_seen = 0.0
-        self._last_size = 0
+        self._largest = 0
 
     def record(self, rows: int, seconds: float) -> None:
         self._seconds_per_row = seconds / rows
-        self._seconds_seen += seconds
-        self._last_size = max(self._last_size, rows)
+        # The first batch also pays for imports and compilation, so it counts only if it is long.
+        self._seconds_seen += seconds if self._largest or seconds > 10 * _BATCH_SECONDS else 0
+        self._largest = max(self._largest, rows)
 
     def seconds_for(self, rows: int) -> float:
         """On one core; zero until enough has been timed to tell."""
-        return rows * self._seconds_per_row if self._seconds_seen > _RELIABLE_SECONDS else 0.0
+        return max(0, rows) * self._seconds_per_row if self._seconds_seen > _RELIABLE_SECONDS else 0.0
 
-    def next_rows(self, stage: Stage, start: int, width: int) -> range:
-        """Whole units that take about a tenth of a second, and shrink so that workers finish together."""
+    def next_rows(self, stage: Stage, start: int, width: int = 1) -> range:
+        """Whole blocks that take about a tenth of a second, and shrink so that `width` workers finish together."""
         left = stage.stop - start
         timely = _BATCH_SECONDS / max(self._seconds_per_row, 1e-9)
         fair = left if width == 1 else max(left / (2 * width), timely / 8)
-        size = min(timely, fair, 4 * self._last_size)
-        units = min(max(1, round(size / stage.unit)), math.ceil(left / stage.unit))
-        return range(start, start + units * stage.unit)
+        return whole_blocks(stage, start, min(timely, fair, 4 * self._largest))
+
+
+def whole_blocks(stage: Stage, start: int, size: float) -> range:
+    """About `size` rows from `start`: at least one block, and none wholly past the stage's end."""
+    blocks = min(max(1, round(size / stage.block)), math.ceil((stage.stop - start) / stage.block))
+    return range(start, (start // stage.block + blocks) * stage.block)

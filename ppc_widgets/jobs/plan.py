@@ -1,49 +1,68 @@
 """What a method tells the runner: which rows to compute next, and what to make of them."""
 
+import dataclasses
 import numbers
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
+from .errors import WorkerCrashError
+
 ResultT = TypeVar("ResultT")
+
+
+@dataclass
+class Work:
+    """The user's functions and data. Only the fields travel to a worker; cached values are rebuilt there."""
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {field.name: vars(self)[field.name] for field in dataclasses.fields(self)}
+
+
+def _fail(row: int) -> Any:
+    raise WorkerCrashError.at(None)
 
 
 @dataclass(frozen=True)
 class Stage:
-    """Rows `start` to `stop`, computed by `work.<method>(context, rows, inputs(rows))`.
+    """Rows `start` to `stop`, computed by `compute(work, context, rows, inputs(rows))`.
 
-    The runner cuts the rows into batches of whole units, as timing suggests, and folds them in order.
-    The output for a row must not depend on those cuts.
+    The runner cuts the rows into batches, as timing suggests, and folds their outputs in order. A cut falls on a
+    multiple of `block`, and the output for a row must not depend on where.
     """
 
-    method: str
+    compute: Callable[[Any, Any, range, Any], Any]
     start: int
     stop: int
     fold: Callable[[range, Any], None]
     inputs: Callable[[range], Any] = lambda rows: None
     context: Any = None
-    unit: int = 1
-    is_trial: bool = False
-    is_heavy: bool = False  # Known to be worth the workers before anything has been timed.
+    block: int = 1
+    is_trial: bool = False  # One first call of each function, which shows mistakes early.
+    on_crash: Callable[[int], Any] = _fail  # The output for a row that kills its worker; or it raises.
 
 
 class Plan(ABC, Generic[ResultT]):
-    """The state of one run. `work` holds the user's functions and data, and travels to the workers."""
+    """The state of one run."""
 
     noun: str
-    work: Any
+    work: Work
     target: int
     computed = 0
 
     @property
     def completed(self) -> int:
-        """Rows that count: a last unit may overshoot the target."""
+        """How many count: a last block may overshoot the target."""
         return min(self.computed, self.target)
 
     def retarget(self, target: int) -> None:
-        """Aim for another number of rows; a plan with a size limit refuses here."""
+        """Aim for another number; a plan with a size limit refuses here."""
         self.target = target
+
+    def rows_after(self, stage: Stage) -> int:
+        """How many rows like this stage's are still to come when it ends."""
+        return 0
 
     @abstractmethod
     def next_stage(self) -> Stage | None:

@@ -1,32 +1,31 @@
-"""Freeze the user's functions and data at launch, so that later edits cannot reach a run."""
+"""The user's functions and data, packed for another process."""
 
-import inspect
 import io
+import mmap
 import os
 import pickle
-import random
-import sys
-import sysconfig
 import threading
 import uuid
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import cache, partial
-from pathlib import Path
-from types import CodeType, ModuleType
+from types import CodeType
 from typing import Any
 
 import cloudpickle
 import numpy as np
 
-from .streams import global_generators
+from ..arrays import Array
+from .generators import NUMPY_GLOBAL, PYTHON_GLOBAL
+from .variables import parts, user_modules
 
-_LIBRARY_FOLDERS = (sysconfig.get_path("stdlib"), str(Path(__file__).parents[1]) + os.sep)
+_SMALL_BYTES = 100_000
+_PROTOCOL = 4  # Under protocol 5 arrays come back without owning their memory, which breaks celerite2.
 _REGISTRY_LOCK = threading.Lock()
 
 
-class UnshippableError(TypeError):
-    """Something that the user's function needs cannot be sent to another process."""
+class CannotTravelError(Exception):
+    """The user's functions cannot be rebuilt in another process. The message completes "because …"."""
 
 
 @dataclass(frozen=True)
@@ -34,58 +33,88 @@ class Snapshot:
     """A pickled object, under a token by which workers remember it."""
 
     payload: bytes
-    has_private_generator: bool = False
+    arrays: list[Array]  # The large ones, which are not copied until they are sent.
     token: str = field(default_factory=lambda: uuid.uuid4().hex)
 
+    @property
+    def nbytes(self) -> int:
+        return len(self.payload) + sum(array.nbytes for array in self.arrays)
 
-@cache
-def _is_users_file(path: str) -> bool:
-    return path.endswith(".py") and "-packages" not in path and not path.startswith(_LIBRARY_FOLDERS)
-
-
-def user_modules() -> dict[str, ModuleType]:
-    """The imported modules that are not installed libraries, and so may be under edit."""
-    return {
-        name: module
-        for name, module in sys.modules.copy().items()
-        if type(module) is ModuleType
-        and _is_users_file(module.__dict__.get("__file__") or "")
-        and module.__name__ == name != "__main__"
-    }
+    def load(self) -> Any:
+        try:
+            return _Unpickler(self).load()
+        except BaseException as error:  # Importing a script may even exit.
+            raise CannotTravelError(
+                f"a worker could not rebuild your functions ({type(error).__name__}: {error})"
+            ) from None
 
 
-def _global_generator(kind: type) -> Any:
-    return global_generators()[kind]
+class _Unpickler(pickle.Unpickler):
+    def __init__(self, snapshot: Snapshot) -> None:
+        super().__init__(io.BytesIO(snapshot.payload))
+        self._arrays = snapshot.arrays
+
+    def persistent_load(self, key: Any) -> Any:
+        return {"numpy": NUMPY_GLOBAL, "python": PYTHON_GLOBAL}[key] if isinstance(key, str) else self._arrays[key]
 
 
 def _code_in_file(build: Callable[..., CodeType], arguments: tuple[Any, ...], filename: str) -> CodeType:
     return build(*arguments).replace(co_filename=filename)
 
 
-class _Pickler(cloudpickle.Pickler):
-    """Swaps generators for the batch's own: a copied one would repeat itself on every worker."""
+def _mapped_file(array: Array) -> np.memmap[Any, Any] | None:
+    """The memory map that `array` is a view of, if another process can open it too."""
+    while isinstance(array.base, np.ndarray):
+        array = array.base
+    is_whole_map = isinstance(array, np.memmap) and isinstance(array.base, mmap.mmap) and array.mode != "c"
+    return array if is_whole_map and os.path.isfile(array.filename or "") else None  # type: ignore[attr-defined, return-value]
 
-    has_private_generator = False
+
+def _view_of_file(path: str, offset: int, shape: tuple[int, ...], dtype: Any, strides: tuple[int, ...]) -> Array:
+    return np.ndarray(shape, dtype, np.memmap(path, np.uint8, "c"), offset, strides)
+
+
+class _Pickler(cloudpickle.Pickler):
+    def __init__(self, file: io.BytesIO, copy_budget: int) -> None:
+        super().__init__(file, _PROTOCOL)
+        self.arrays: list[Array] = []
+        self._places: dict[int, tuple[int, Array]] = {}
+        self._copy_budget = copy_budget
+
+    def persistent_id(self, obj: Any) -> Any:
+        if obj is NUMPY_GLOBAL or obj is PYTHON_GLOBAL:
+            return "numpy" if obj is NUMPY_GLOBAL else "python"
+        if type(obj) is not np.ndarray or obj.nbytes < _SMALL_BYTES or obj.dtype.hasobject:
+            return None
+        if _mapped_file(obj) is not None:
+            return None
+        if id(obj) not in self._places:
+            self._places[id(obj)] = len(self.arrays), obj
+            self.arrays.append(obj.copy(order="K") if obj.nbytes <= self._copy_budget else obj)
+            self._copy_budget -= obj.nbytes if self.arrays[-1] is not obj else 0
+        return self._places[id(obj)][0]
 
     def reducer_override(self, obj: Any) -> Any:
-        kind = type(obj)
-        if kind in (np.random.Generator, np.random.RandomState, random.Random):
-            self.has_private_generator |= obj is not _global_generator(kind)
-            return _global_generator, (kind,)
-        if kind is CodeType:
+        if type(obj) is CodeType:
             # cloudpickle drops the file's name, without which a traceback cannot show the user's line.
             return _code_in_file, (*self.dispatch_table[CodeType](obj), obj.co_filename)
+        if type(obj) in (np.ndarray, np.memmap):
+            if (file := _mapped_file(obj)) is not None and obj.size:
+                offset = file.offset + obj.ctypes.data - file.ctypes.data
+                return _view_of_file, (os.path.abspath(file.filename or ""), offset, obj.shape, obj.dtype, obj.strides)
+            if type(obj) is np.memmap:
+                return np.asarray, (np.asarray(obj),)
         return super().reducer_override(obj)
 
 
-def _dump(obj: Any) -> Snapshot:
+def _dump(obj: Any, copy_budget: int = 0) -> Snapshot:
     buffer = io.BytesIO()
-    pickler = _Pickler(buffer, protocol=pickle.HIGHEST_PROTOCOL)
+    pickler = _Pickler(buffer, copy_budget)
     pickler.dump(obj)
-    return Snapshot(buffer.getvalue(), pickler.has_private_generator)
+    return Snapshot(buffer.getvalue(), pickler.arrays)
 
 
-def _dump_with_modules(obj: Any) -> Snapshot:
+def _dump_with_modules(obj: Any, copy_budget: int) -> Snapshot:
     """Send the user's modules as they are in memory, with any globals set since their import."""
     with _REGISTRY_LOCK:
         registered = cloudpickle.list_registry_pickle_by_value()
@@ -93,56 +122,28 @@ def _dump_with_modules(obj: Any) -> Snapshot:
         for module in modules:
             cloudpickle.register_pickle_by_value(module)
         try:
-            return _dump(obj)
+            return _dump(obj, copy_budget)
         finally:
             for module in modules:
                 cloudpickle.unregister_pickle_by_value(module)
 
 
-def take_snapshot(obj: Any) -> Snapshot:
-    """Pickle `obj`, or raise an error that names the variable that cannot travel."""
+def take_snapshot(obj: Any, copy_budget: int = 0) -> Snapshot:
+    """Pickle `obj`, or name the variable that prevents it. Large arrays are copied, up to `copy_budget` bytes."""
+    with suppress(Exception):  # A module that holds a lock, say, can still be imported by the worker.
+        return _dump_with_modules(obj, copy_budget)
     try:
-        return _dump_with_modules(obj)
+        return _dump(obj, copy_budget)
     except Exception:
-        pass  # A module that holds a lock, say, can still be imported by the worker.
-    try:
-        return _dump(obj)
-    except Exception as error:
         name, value = _culprit(obj, "the function", set())
-        raise UnshippableError(
-            f"The variable `{name}` (a {type(value).__name__}) cannot be sent to a worker process: {error}. "
-            "Take the plain values that you need out of it first, or create it inside the function."
+        raise CannotTravelError(
+            f"the variable `{name}` (a {type(value).__name__}) cannot be sent to another process"
         ) from None
-
-
-def names_read(code: CodeType) -> Iterator[str]:
-    """The global and attribute names in `code`, nested functions included."""
-    yield from code.co_names
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            yield from names_read(constant)
-
-
-def _parts(obj: Any, name: str) -> dict[str, Any]:
-    """What pickling `obj` drags along, by the names that the user knows."""
-    if inspect.isfunction(obj):
-        read = {key: obj.__globals__[key] for key in names_read(obj.__code__) if key in obj.__globals__}
-        defaults = {key: item.default for key, item in inspect.signature(obj).parameters.items()}
-        return read | defaults | dict(inspect.getclosurevars(obj).nonlocals)
-    if inspect.ismethod(obj):
-        return {"self": obj.__self__, name: obj.__func__}
-    if isinstance(obj, partial):
-        return {name: obj.func, f"{name}.args": obj.args, **obj.keywords}
-    if isinstance(obj, dict | list | tuple):
-        items = obj.items() if isinstance(obj, dict) else enumerate(obj)
-        return {f"{name}[{key!r}]": item for key, item in items}
-    prefix = "" if type(obj).__module__.startswith("ppc_widgets.") else f"{name}."
-    return {prefix + key: item for key, item in getattr(obj, "__dict__", {}).items()}
 
 
 def _culprit(obj: Any, name: str, seen: set[int]) -> tuple[str, Any]:
     seen.add(id(obj))
-    for part_name, part in _parts(obj, name).items():
+    for part_name, part in parts(obj, name).items():
         if id(part) not in seen:
             try:
                 _dump(part)

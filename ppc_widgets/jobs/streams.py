@@ -1,15 +1,12 @@
 """Random streams that depend on the seed and a position, never on who runs the batch."""
 
-import random
 from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
 
 from ..arrays import Array
-
-_STAND_IN = np.random.Generator(np.random.SFC64(0))
+from .generators import seed_globals
 
 
 def seed_from(rng: Any) -> int:
@@ -27,42 +24,6 @@ def stream(seed: int, *position: int) -> np.random.Generator:
     return np.random.Generator(np.random.SFC64(np.random.SeedSequence(seed, spawn_key=position)))
 
 
-def global_generators() -> dict[type, Any]:
-    """By type, the generator that replaces any that a user's function brings along."""
-    return {
-        np.random.Generator: _STAND_IN,
-        np.random.RandomState: np.random.mtrand._rand,
-        random.Random: random.seed.__self__,  # type: ignore[attr-defined]
-    }
-
-
-def seed_globals(rng: np.random.Generator) -> None:
-    """Tie the global generators to `rng`, for functions that ignore the one they are given."""
-    _set_globals(rng.bit_generator.random_raw(6))
-
-
-def _set_globals(words: Array) -> None:
-    _STAND_IN.bit_generator.state = {
-        "bit_generator": "SFC64",
-        "state": {"state": words[:4]},
-        "has_uint32": 0,
-        "uinteger": 0,
-    }
-    np.random.seed(int(words[4]) >> 32)
-    random.seed(int(words[5]))
-
-
-@contextmanager
-def globals_restored() -> Iterator[None]:
-    """Leave the caller's global random state as it was found."""
-    numpy_state, python_state = np.random.get_state(legacy=False), random.getstate()
-    try:
-        yield
-    finally:
-        np.random.set_state(numpy_state)
-        random.setstate(python_state)
-
-
 class Streams:
     """The generators for consecutive rows: one for each `span` of them, wherever a batch begins."""
 
@@ -72,7 +33,7 @@ class Streams:
             (slice(offset, min(offset + span, len(rows))), stream(seed, lane, rows.start + offset))
             for offset in range(0, len(rows), span)
         ]
-        self._keys = {part.start: rng.bit_generator.random_raw((2, 6)) for part, rng in self._parts}
+        self._keys = {part.start: rng.bit_generator.random_raw(2) for part, rng in self._parts}
 
     def __iter__(self) -> Iterator[tuple[slice, np.random.Generator]]:
         return iter(self._parts)
@@ -83,7 +44,7 @@ class Streams:
 
     def seed_globals(self, start: int = 0, again: bool = False) -> None:
         """For the span at `start`, whose own generator is not disturbed. `again` gives other numbers."""
-        _set_globals(self._keys[start][int(again)])
+        seed_globals(stream(int(self._keys[start][int(again)])))
 
     def normal(self, width: int) -> Array:
         """Standard normals, `(count, width)`, out to 6.7σ.

@@ -1,13 +1,12 @@
 """One batch, as the process that computes it sees it."""
 
 import io
-import os
-import pickle
+import re
+import sys
 import threading
 import time
-import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext, redirect_stderr, redirect_stdout
+from collections.abc import Callable
+from contextlib import ExitStack
 from dataclasses import dataclass, field
 from functools import cache
 from typing import Any
@@ -15,23 +14,25 @@ from typing import Any
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
-from .snapshot import UnshippableError
-from .streams import globals_restored
+from .generators import Borrowed
+from .plan import Stage, Work
+from .turns import turn
+from .variables import private_generators
 
 MAX_MESSAGES = 40
-_MAX_REMEMBERED = 6
-_remembered: dict[str, Any] = {}
-# Batches seed the global generators, so threads of one process take turns.
-_TURN = threading.RLock()
+# Python prints a warning as "file:line: Kind: message", over the line of source.
+_WARNING = re.compile(r"^.*:\d+: (\w*Warning: .*\n)(  .*\n)?", re.MULTILINE)
 
 
 @dataclass(frozen=True)
 class Task:
-    method: str
+    compute: Callable[[Any, Any, range, Any], Any]
     rows: range
     inputs: Any
-    tokens: tuple[str, ...]  # Of the snapshots of the work and the context.
-    origin: int = field(default_factory=os.getpid)
+
+    @classmethod
+    def of(cls, stage: Stage, rows: range) -> "Task":
+        return cls(stage.compute, rows, stage.inputs(rows))
 
 
 @dataclass
@@ -39,67 +40,67 @@ class Outcome:
     value: Any = None
     error: Exception | None = None
     seconds: float = 0.0
-    messages: list[str] = field(default_factory=list)
+    messages: list[str] = field(default_factory=list)  # What was printed or warned.
+    used_globals: bool = False  # The batch drew from `np.random` or `random`.
+    crashed: bool = False
+    worker: str = ""
+    files_written: frozenset[str] = frozenset()
+
+
+@dataclass(frozen=True)
+class Program:
+    """A plan's work, beside the random generators that the user's functions bring along."""
+
+    work: Work
+    generators: list[Any]
+
+    @classmethod
+    def of(cls, work: Work) -> "Program":
+        return cls(work, private_generators(work))
+
+    def run(self, task: Task, context: Any, capture: bool, with_globals: bool = True) -> Outcome:
+        """Errors come back as values, beside what was printed before them."""
+        outcome, printed = Outcome(), io.StringIO()
+        with turn() as undo:
+            # One BLAS thread everywhere keeps sums in one order, and so results identical.
+            undo.enter_context(_thread_pools().limit(limits=1))
+            borrowed = Borrowed(self.generators, with_globals, undo)
+            if capture:
+                _divert_output(printed, undo)
+            began = time.perf_counter()
+            try:
+                outcome.value = task.compute(self.work, context, task.rows, task.inputs)
+            except Exception as error:
+                outcome.error = error
+            outcome.seconds, outcome.used_globals = time.perf_counter() - began, borrowed.used_globals
+        lines = dict.fromkeys(_WARNING.sub(r"\1", printed.getvalue()).splitlines())
+        outcome.messages = [line[:500] for line in lines if line.strip()][: MAX_MESSAGES + 1]
+        return outcome
 
 
 @cache
-def _prepare_process() -> ThreadpoolController:
+def _thread_pools() -> ThreadpoolController:
     # Freeing one large block makes glibc keep cache-sized temporaries, not map them afresh each time.
     np.empty(24 << 20, np.uint8)
     return ThreadpoolController()
 
 
-@contextmanager
-def _collecting(messages: list[str]) -> Iterator[None]:
-    printed = io.StringIO()
-    with redirect_stdout(printed), redirect_stderr(printed), warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("default")
-        yield
-    lines = printed.getvalue().splitlines() + [f"{item.category.__name__}: {item.message}" for item in caught]
-    messages += [line[:500] for line in dict.fromkeys(lines) if line.strip()][: MAX_MESSAGES + 1]
+class _Diverted:
+    """An output stream on which one thread writes to `sink`, and all others as before."""
+
+    def __init__(self, stream: Any, sink: io.StringIO) -> None:
+        self._stream, self._sink, self._thread = stream, sink, threading.current_thread()
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._sink if threading.current_thread() is self._thread else self._stream, name)
 
 
-def compute(task: Task, work: Any, context: Any) -> Outcome:
-    """Run a batch. Errors come back as values, beside what was printed before them."""
-    outcome = Outcome()
-    capture = nullcontext() if task.origin == os.getpid() else _collecting(outcome.messages)
-    # One BLAS thread everywhere keeps sums in one order, and so results identical.
-    with _TURN, _prepare_process().limit(limits=1), globals_restored(), capture:
-        began = time.perf_counter()
-        try:
-            outcome.value = getattr(work, task.method)(context, task.rows, task.inputs)
-        except Exception as error:
-            outcome.error = error
-        outcome.seconds = time.perf_counter() - began
-    return outcome
+def _divert_output(sink: io.StringIO, undo: ExitStack) -> None:
+    diverted = sys.stdout, sys.stderr = _Diverted(sys.stdout, sink), _Diverted(sys.stderr, sink)
 
-
-def _unpickle(payload: bytes) -> Any:
-    try:
-        return pickle.loads(payload)
-    except Exception as error:
-        raise UnshippableError(
-            f"A worker could not rebuild your functions ({type(error).__name__}: {error}). It needs the same "
-            "packages as the caller. A blocking call with workers=1 needs no worker."
-        ) from None
-
-
-def compute_remotely(task: Task, *payloads: bytes | None) -> Outcome | None:
-    """Run a batch on remembered snapshots. `None` asks the sender to include them."""
-    with _TURN:
-        objects = []
-        for token, payload in zip(task.tokens, payloads):
-            if token in _remembered:
-                objects.append(_remembered.pop(token))
-            elif payload is None:
-                return None
-            else:
-                objects.append(_unpickle(payload))
-            _remembered[token] = objects[-1]
-        while len(_remembered) > _MAX_REMEMBERED:
-            del _remembered[next(iter(_remembered))]
-        return compute(task, *objects)
-
-
-def forget_snapshots() -> None:
-    _remembered.clear()
+    @undo.callback
+    def restore() -> None:
+        # A cell may have redirected the output meanwhile, and will put ours back when it ends.
+        for stream in diverted:
+            stream._sink = stream._stream
+        sys.stdout, sys.stderr = (now._stream if now in diverted else now for now in (sys.stdout, sys.stderr))

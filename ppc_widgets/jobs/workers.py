@@ -1,13 +1,18 @@
 """Worker processes that are kept warm between jobs, and can be killed one at a time."""
 
+import atexit
 import importlib
+import multiprocessing.connection
 import multiprocessing.resource_tracker
 import os
+import pickle
+import queue
 import signal
+import socket
+import subprocess
 import sys
 import threading
-import time
-import weakref
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager, suppress
@@ -18,13 +23,21 @@ import loky
 import loky.backend.resource_tracker
 import psutil
 
-from .snapshot import user_modules
-from .task import forget_snapshots
+from . import watchdog
+from .errors import WorkerCrashError
+from .remote import forget_snapshots
+from .variables import user_modules
 
-_ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
-_BACKGROUND_NICENESS = 15
-_alive: "weakref.WeakSet[Worker]" = weakref.WeakSet()
-_idle: list["Worker"] = []
+_ONE_THREAD = dict.fromkeys(
+    ["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"], "1"
+)
+# On Linux this is 0.41 of a normal share: two such workers leave a busy cell its core, and other programs do not
+# starve them. A priority cannot be raised again, so blocking calls keep workers of their own.
+BACKGROUND_NICENESS = 4
+_OWNER = os.getpid()
+_alive: set["Worker"] = set()
+_idle: dict[int, list["Worker"]] = defaultdict(list)  # By niceness.
+_watchdogs: list[subprocess.Popen[bytes]] = []
 _lock = threading.RLock()
 
 
@@ -34,31 +47,30 @@ def core_count() -> int:
     return loky.cpu_count()
 
 
-def _exit_with(parent: psutil.Process) -> None:
-    with suppress(psutil.NoSuchProcess):
-        while parent.is_running() and parent.status() != psutil.STATUS_ZOMBIE:
-            time.sleep(0.5)
-    os._exit(1)
+def is_child_process() -> bool:
+    """Inside a pool the cores are taken already, and children are forbidden or would hold up its end."""
+    return multiprocessing.parent_process() is not None or os.getpid() != _OWNER
 
 
-def _initialise(parent_pid: int, niceness: int) -> None:
+def _serve(connection: socket.socket, niceness: int) -> None:
+    """A worker's whole life: call what it is sent, and send back the value or the error."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=_exit_with, args=(psutil.Process(parent_pid),), daemon=True).start()
-    _give_way(niceness)
-
-
-def _give_way(niceness: int) -> None:
     if sys.platform != "win32":
-        os.nice(max(0, niceness - os.nice(0)))
+        os.nice(niceness)
+    with suppress(EOFError, OSError), connection.makefile("rwb") as stream:
+        while True:
+            function, arguments = pickle.load(stream)
+            try:
+                reply = pickle.dumps((function(*arguments), None), pickle.HIGHEST_PROTOCOL)
+            except Exception as error:
+                reply = pickle.dumps((None, error))
+            pickle.dump(reply, stream)
+            stream.flush()
+            del arguments, reply
 
 
-def _ping() -> None:
-    """Unpickling this function also makes a new worker import the package."""
-
-
-def _adopt(path: list[str], folder: str, environment: dict[str, str], niceness: int) -> None:
+def _adopt(path: list[str], folder: str, environment: dict[str, str]) -> None:
     """Look like the caller does now, and import its own modules afresh."""
-    _give_way(niceness)
     sys.path[:] = path
     os.chdir(folder)
     os.environ.update(environment | _ONE_THREAD)
@@ -83,73 +95,109 @@ def _interrupts_blocked() -> Iterator[None]:
         signal.pthread_sigmask(signal.SIG_SETMASK, previous)
 
 
-def _kill_all() -> None:
-    for worker in list(_alive):
-        worker.kill()
-
-
-@cache
-def _kill_workers_at_exit() -> None:
-    # loky waits for running tasks before `atexit` fires, which a hung function would make for ever.
-    threading._register_atexit(_kill_all)  # type: ignore[attr-defined]
+def _tell_watchdog(process_id: int) -> None:
+    if not _watchdogs or _watchdogs[0].poll() is not None:
+        command = [sys.executable, "-P", watchdog.__file__, str(os.getpid())]
+        # In a session of its own, it is not killed along with a kernel's process group.
+        _watchdogs[:] = [
+            subprocess.Popen(command, 0, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, start_new_session=True)
+        ]
+    assert _watchdogs[0].stdin
+    _watchdogs[0].stdin.write(b"%d\n" % process_id)
 
 
 class Worker:
-    """One process with a pool of its own, so that its death breaks nothing else."""
+    """One process, which makes the calls that it is sent in turn."""
 
     def __init__(self, niceness: int = 0) -> None:
-        with _lock, _interrupts_blocked():
-            self._pool = loky.ProcessPoolExecutor(
-                1, initializer=_initialise, initargs=(os.getpid(), niceness), env=_ONE_THREAD
+        self.niceness = niceness
+        self._socket, theirs = socket.socketpair()
+        self._socket.settimeout(None)
+        with _lock, _interrupts_blocked(), theirs:
+            # Unlike multiprocessing's, loky's processes do not run the user's script again.
+            self._process = loky.backend.get_context("loky").Process(
+                target=_serve, args=(theirs, niceness), env=_ONE_THREAD
             )
-            self.ready: Future[None] = self._pool.submit(_ping)
+            self._process.start()
+            self.usage = psutil.Process(self._process.pid)
+            _tell_watchdog(self._process.pid)
             _alive.add(self)
-            _kill_workers_at_exit()
+        self._calls: queue.SimpleQueue[tuple[Future[Any], Any] | None] = queue.SimpleQueue()
+        self.ready = self.submit(int)
+        threading.Thread(target=self._relay, name="ppc_widgets worker", daemon=True).start()
 
-    def submit(self, function: Callable[..., Any], *args: Any) -> Future[Any]:
-        try:
-            return self._pool.submit(function, *args)
-        except RuntimeError as error:  # The process has died or was killed.
-            failed: Future[Any] = Future()
-            failed.set_exception(error)
-            return failed
+    def submit(self, function: Callable[..., Any], *arguments: Any) -> Future[Any]:
+        """If the process dies, the running call fails with `WorkerCrashError` and later ones are cancelled."""
+        future: Future[Any] = Future()
+        with _lock:
+            if self in _alive:
+                self._calls.put((future, (function, arguments)))
+            else:
+                future.cancel()
+        return future
 
     def is_alive(self) -> bool:
-        ping = self.submit(_ping)
-        return not (ping.done() and ping.exception())
+        return self in _alive and self._process.is_alive()
 
     def kill(self) -> None:
-        self._pool.shutdown(wait=False, kill_workers=True)
+        with _lock:
+            _alive.discard(self)
+            self._calls.put(None)
+        watchdog.kill_with_children(self.usage)
+
+    def _relay(self) -> None:
+        with suppress(OSError), self._socket, self._socket.makefile("rwb") as stream:
+            while call := self._calls.get():
+                self._call(stream, *call)
+                del call
+        self._process.join()
+
+    def _call(self, stream: Any, future: Future[Any], message: Any) -> None:
+        if self not in _alive:
+            future.cancel()
+        if not future.set_running_or_notify_cancel():
+            return
+        try:
+            # Written straight to the socket, large arrays are not copied on the way.
+            pickle.dump(message, stream, pickle.HIGHEST_PROTOCOL)
+            stream.flush()
+            while not multiprocessing.connection.wait([self._socket], 0.5):
+                if not self._process.is_alive():  # Its own children may keep the socket open.
+                    raise EOFError
+            value, error = pickle.loads(pickle.load(stream))
+        except Exception as failure:
+            self.kill()
+            value, error = None, WorkerCrashError(f"A worker process was lost ({failure!r}).")
+        future.set_result(value) if error is None else future.set_exception(error)
 
 
-def warm_up(count: int) -> None:
+def warm_up(count: int, niceness: int) -> None:
     """Have `count` workers waiting."""
     with _lock:
-        _idle.extend(Worker() for _ in range(count - len(_idle)))
+        _idle[niceness].extend(Worker(niceness) for _ in range(count - len(_idle[niceness])))
 
 
-def ready_count() -> int:
+def ready_count(niceness: int) -> int:
     with _lock:
-        return sum(worker.ready.done() for worker in _idle)
+        return sum(worker.ready.done() for worker in _idle[niceness])
 
 
-def acquire(may_spawn: bool, in_background: bool) -> Worker | None:
-    """Take a worker for one job's sole use. In the background it gives way to the notebook, from then on."""
+def acquire(niceness: int) -> Worker:
+    """Take a worker for one job's sole use."""
     with _lock:
-        while _idle and not _idle[0].is_alive():
-            _idle.pop(0).kill()
-        if not _idle and not may_spawn:
-            return None
-        worker = _idle.pop(0) if _idle else Worker()
-    worker.submit(_adopt, sys.path.copy(), os.getcwd(), dict(os.environ), _BACKGROUND_NICENESS if in_background else 0)
+        idle = _idle[niceness]
+        while idle and not idle[0].is_alive():
+            idle.pop(0).kill()
+        worker = idle.pop(0) if idle else Worker(niceness)
+    worker.submit(_adopt, sys.path.copy(), os.getcwd(), dict(os.environ))
     return worker
 
 
 def release(worker: Worker) -> None:
     with _lock:
-        if len(_idle) < core_count():
+        if len(_idle[worker.niceness]) < core_count():
             worker.submit(forget_snapshots)
-            _idle.append(worker)
+            _idle[worker.niceness].append(worker)
         else:
             worker.kill()
 
@@ -157,5 +205,18 @@ def release(worker: Worker) -> None:
 def shut_down() -> None:
     """End the workers that no job is using."""
     with _lock:
-        while _idle:
-            _idle.pop().kill()
+        for idle in _idle.values():
+            while idle:
+                idle.pop().kill()
+        while _watchdogs and not _alive:
+            with _watchdogs.pop() as process:
+                process.kill()
+
+
+@atexit.register
+def _kill_all() -> None:
+    """This runs before multiprocessing's own handler, which would wait for the workers."""
+    if os.getpid() == _OWNER:
+        for worker in list(_alive):
+            worker.kill()
+        shut_down()

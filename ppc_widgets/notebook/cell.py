@@ -12,7 +12,7 @@ from IPython.core.getipython import get_ipython
 
 from .. import families
 from ..inputs.chains import Fields
-from ..jobs.snapshot import names_read
+from ..jobs.variables import names_read
 
 FAMILIES = {name: getattr(families, name) for name in families.__all__}
 

@@ -76,7 +76,7 @@ def register(shell: Any) -> None:
     shell.register_magics(PPCMagics)
     shell.events.register("pre_run_cell", close_earlier_panels)
     painter.warm_up()
-    workers.warm_up(min(workers.core_count(), _WARM_WORKERS))
+    workers.warm_up(min(workers.core_count(), _WARM_WORKERS), workers.BACKGROUND_NICENESS)
 
 
 def unregister(shell: Any) -> None:

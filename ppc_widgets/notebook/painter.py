@@ -5,7 +5,7 @@ from collections.abc import Callable
 from concurrent.futures import Future
 from typing import Any, TypeVar
 
-from ..jobs.workers import Worker
+from ..jobs.workers import BACKGROUND_NICENESS, Worker
 from . import frames
 
 T = TypeVar("T")
@@ -17,7 +17,7 @@ def paint(function: Callable[..., T], *args: Any) -> Future[T]:
     """Run one of `frames`' functions, in a fresh process if the last one has died."""
     with _lock:
         if not (_worker and _worker[0].is_alive()):
-            _worker[:] = [Worker(niceness=8)]
+            _worker[:] = [Worker(BACKGROUND_NICENESS)]
         return _worker[0].submit(function, *args)
 
 

@@ -82,6 +82,8 @@ class Panel(widgets.VBox):
     def wait(self) -> "Panel":
         """Block until the job has ended and its last picture is up. An interrupt stops the job."""
         try:
+            if self.job:
+                self.job.wait()
             while self._viewer and not self._viewer.settled.wait(0.1):
                 pass
         except KeyboardInterrupt:

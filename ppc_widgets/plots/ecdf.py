@@ -69,4 +69,4 @@ def rootogram(axes: Axes, real: Array, replicates: Array) -> None:
     style.set_ticks(
         axes.yaxis, np.unique([float(f"{tick:.1g}") // 1 for tick in np.linspace(0, np.sqrt(top) * 0.85, 6) ** 2]), 90
     )
-    Scale(low, max(high, low + 1)).apply(axes, room=70, pad=step / 2)
+    Scale(float(low), float(max(high, low + 1))).apply(axes, room=70, pad=step / 2)

@@ -12,6 +12,7 @@ from ..families.base import Family
 from ..families.source import Source
 from ..inputs.observed import Grid, Observed
 from ..jobs.errors import UserFunctionError
+from ..jobs.plan import Work
 from ..jobs.streams import Streams, stream
 from ..uniformity.ks import normal_ks_distance
 from .battery import Part
@@ -62,7 +63,7 @@ class Batch:
 
 
 @dataclass
-class CheckWork:
+class CheckWork(Work):
     source: Source
     log_likelihood: Any
     request: Request

@@ -164,7 +164,7 @@ def periodogram(canvas: Canvas, result: CheckResult, _: str | None) -> None:
     entries, top = [("real residuals", style.REAL, "line")], float(power.max())
     for column in result.columns:
         if column.builtin == "periodogram" and column.group is None:
-            level = np.quantile(result[column.key].synthetic, 1 - LEVEL)
+            level = float(np.quantile(result[column.key].synthetic, 1 - LEVEL))
             axes.axhline(level, color=style.SYNTHETIC, linestyle="--", linewidth=1)
             entries.append(("5% of synthetic data sets peak above this", style.SYNTHETIC, "dashes"))
             top = max(top, float(level))

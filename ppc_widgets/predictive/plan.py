@@ -6,6 +6,7 @@ import numpy as np
 
 from ..arrays import Array, Rows
 from ..inputs.draws import Draws
+from ..jobs.errors import WorkerCrashError
 from ..jobs.plan import Plan, Stage
 from ..jobs.streams import stream
 from .batch import ORDER, PILOT, PROFILED, Batch, CheckWork, Setup
@@ -14,7 +15,6 @@ from .ranks import pilot_size
 from .result import CheckResult
 
 MAX_STORED_VALUES = 200_000_000
-_HEAVY_NUMBERS = 50_000_000
 
 
 class CheckPlan(Plan[CheckResult]):
@@ -48,15 +48,32 @@ class CheckPlan(Plan[CheckResult]):
     def next_stage(self) -> Stage | None:
         setup = self._setup
         if setup is None:
-            return Stage("trial", 0, 1, self._fold_setup, lambda rows: self._theta(range(5)), is_trial=True)
+            return Stage(
+                CheckWork.trial,
+                0,
+                1,
+                self._fold_setup,
+                lambda rows: self._theta(range(5)),
+                is_trial=True,
+                on_crash=self._crash,
+            )
         if not setup.has_residuals and setup.ranks is None:
             return self._pilot_stage(setup)
         if self.computed >= self.target:
             return None
-        heavy = (self.target - self.computed) * self.work.grid.size > _HEAVY_NUMBERS
         return Stage(
-            "replicate", self.computed, self.target, self._fold, self._theta, setup, setup.unit, is_heavy=heavy
+            CheckWork.replicate,
+            self.computed,
+            self.target,
+            self._fold,
+            self._theta,
+            setup,
+            setup.unit,
+            on_crash=self._crash,
         )
+
+    def _crash(self, row: int) -> None:
+        raise WorkerCrashError.at(self.work.source.convention.thetas(self._theta(range(row, row + 1)))[0])
 
     def _pilot_stage(self, setup: Setup) -> Stage:
         size = pilot_size(self.work.grid.size, self._draws.values.shape[1])
@@ -64,9 +81,14 @@ class CheckPlan(Plan[CheckResult]):
         done = sum(map(len, self._pilot))
         if done < size:
             return Stage(
-                "pilot", done, size, lambda rows, data: self._pilot.append(data), lambda rows: theta[rows], setup
+                CheckWork.pilot,
+                done,
+                size,
+                lambda rows, data: self._pilot.append(data),
+                lambda rows: theta[rows],
+                setup,
             )
-        return Stage("rank", 0, 1, self._fold_setup, lambda rows: (np.concatenate(self._pilot), theta), setup)
+        return Stage(CheckWork.rank, 0, 1, self._fold_setup, lambda rows: (np.concatenate(self._pilot), theta), setup)
 
     def _fold_setup(self, rows: range, setup: Setup) -> None:
         self._setup, self._pilot = setup, []

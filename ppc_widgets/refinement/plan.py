@@ -11,9 +11,10 @@ from ..families.source import Source, unambiguous_count
 from ..inputs.draws import Draws, column_names
 from ..inputs.numbers import as_numbers
 from ..inputs.observed import Grid
-from ..jobs.errors import blame
-from ..jobs.plan import Plan, Stage
-from ..jobs.streams import Streams, seed_globals, stream
+from ..jobs.errors import WorkerCrashError, blame
+from ..jobs.generators import seed_globals
+from ..jobs.plan import Plan, Stage, Work
+from ..jobs.streams import Streams, stream
 from .proposals import Mixture, accept, importance_weights, noise_scale
 from .result import RefinementResult
 
@@ -23,7 +24,7 @@ _FARTHEST = 8.0  # Prior scores beyond this have no weight, and their quantiles 
 
 
 @dataclass
-class RefinementWork:
+class RefinementWork(Work):
     source: Source
     summary: Any
     data: Array
@@ -97,14 +98,34 @@ class RefinementPlan(Plan[RefinementResult]):
         if self._observed is None:
             inputs = self._inputs(range(5))
             return Stage(
-                "trial", 0, 1, lambda rows, value: setattr(self, "_observed", value), lambda rows: inputs, is_trial=True
+                RefinementWork.trial,
+                0,
+                1,
+                lambda rows, value: setattr(self, "_observed", value),
+                lambda rows: inputs,
+                is_trial=True,
             )
         if self.computed >= self.target:
             return None
         if self.computed == self._round * len(self._mixtures):
             self._propose(self._next_mixture())
         stop = min(self.target, self._round * len(self._mixtures))
-        return Stage("simulate", self.computed, stop, self._fold, self._inputs, self._observed, self.work.unit)
+        return Stage(
+            RefinementWork.simulate,
+            self.computed,
+            stop,
+            self._fold,
+            self._inputs,
+            self._observed,
+            self.work.unit,
+            on_crash=self._crash,
+        )
+
+    def _crash(self, row: int) -> None:
+        raise WorkerCrashError.at(self._inputs(range(row, row + 1))[0])
+
+    def rows_after(self, stage: Stage) -> int:
+        return 0 if stage.is_trial else self.target - stage.stop
 
     def _next_mixture(self) -> Mixture:
         # The search softens its weights to leave the prior's bulk. Later rounds imitate the posterior itself.

@@ -103,8 +103,7 @@ def test_what_cannot_be_shipped_is_named_and_still_runs_in_process():
         with settings["guard"]:
             return Normal(0, 1)
 
-    with pytest.raises(TypeError, match=r"`settings\['guard'\]` \(a lock\)"):
-        start(model)
+    assert "`settings['guard']` (a lock) cannot be sent" in start(model).result().notes[0]
     assert start(model, background=False).n_replicates == 1000
 
 

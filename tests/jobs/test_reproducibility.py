@@ -2,7 +2,6 @@
 
 import random
 import time
-from concurrent.futures import ThreadPoolExecutor
 
 import loky
 import numpy as np
@@ -110,8 +109,8 @@ class Tracer:
 
 def test_the_data_travel_once_per_worker(client, tmp_path):
     expected = quick(CHAIN, DATA, lambda theta: Normal(theta[0], 3), n_replicates=1000)
-    with loky.ProcessPoolExecutor(2) as processes, ThreadPoolExecutor(2) as threads:
-        for index, executor in enumerate((client, processes, threads, 2)):
+    with loky.ProcessPoolExecutor(2) as processes:
+        for index, executor in enumerate((client, processes, 2)):
             tracer = Tracer(tmp_path / str(index))
             assert_same(quick(CHAIN, DATA, tracer, n_replicates=1000, workers=executor), expected)
             assert len(tracer.path.read_text().split()) <= 2

@@ -70,11 +70,9 @@ def test_the_body_reads_the_notebooks_names_and_changes_none(kernel):
         ("%%ppcheck sampler --data y\n1\nNormal(", "line 3"),
         ("%ppcheck sampler", "takes no arguments"),
         (f"%%ppcalibrate sampler\n{LINE}", "--log-prob or --fit"),
-        (f"%%ppcheck sampler --data y\nguard.locked()\n{LINE}", "`guard` (a lock)"),
     ],
 )
 def test_a_mistake_is_a_one_line_usage_error(kernel, code, words):
-    kernel.run("import threading; guard = threading.Lock()")
     (line,) = kernel.run(code).text.strip().splitlines()
     assert line.startswith("UsageError")
     assert words in line
