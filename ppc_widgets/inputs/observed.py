@@ -11,6 +11,7 @@ from .numbers import as_numbers, unit_of
 
 MAX_POINTS = 20_000_000
 MAX_GROUPS = 1000
+NO_GROUP = -1  # The group code of a point whose label is missing.
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,6 +97,11 @@ def observe(data: Any, x: Any = None, groups: Any = None) -> tuple[Observed, Gri
     if why_not:
         notes.append(f"Statistics that need an order are left out: {why_not}.")
     codes, names = (None, ()) if groups is None else _groups(groups, grid)
+    if codes is not None and (unlabelled := np.count_nonzero(codes == NO_GROUP)):
+        notes.append(
+            f"{unlabelled:,} of {grid.size:,} points have no group label. They are in no group, "
+            "and still count in the statistics of all the data."
+        )
     unit_name = "" if grid.unit is None else str(grid.unit)
     return Observed(values, grid.shape, grid.present, unit_name, positions, x_name, codes, names), grid, notes
 
@@ -135,13 +141,33 @@ def _positions(x: Any, values: Array, grid: Grid) -> tuple[Array | None, str, st
     return (positions, name, "") if np.ptp(positions) else (None, "", "x is constant")
 
 
+def _is_missing(label: Any) -> bool:
+    try:
+        return label is None or label is np.ma.masked or bool(label != label)  # NaN and NaT differ from themselves.
+    except TypeError:  # pandas' NA is neither equal nor unequal to anything.
+        return True
+
+
+def _labels(groups: Any) -> tuple[Array, Array]:
+    """The labels as an array that can be sorted, and a mask of those that are missing."""
+    labels = np.asarray(getattr(groups, "unmasked", groups))
+    if labels.dtype.kind in "OT" or (labels.dtype.kind in "fSU" and not isinstance(groups, np.ndarray)):
+        # Look at the items themselves: NumPy turns a NaN among strings into "nan", and integers beside one into floats.
+        items = np.asarray(getattr(groups, "unmasked", groups), dtype=object)
+        missing = np.vectorize(_is_missing, otypes=[bool])(items)
+        if missing.any() or labels.dtype.kind in "OT":
+            labels = items.astype(str)
+    else:
+        missing = np.asarray(labels != labels)
+    if isinstance(groups, np.ndarray):
+        missing = missing | getattr(groups, "mask", False)
+    return labels, missing
+
+
 def _groups(groups: Any, grid: Grid) -> tuple[Array, tuple[str, ...]]:
-    labels = np.asarray(groups)
-    if labels.dtype.kind == "O":
-        labels = labels.astype(str)
-    if isinstance(groups, np.ndarray) and np.any(mask := getattr(groups, "mask", False)):
-        labels = np.where(mask, "masked", labels.astype(str))
-    names, codes = np.unique(_per_point(labels, "groups", grid), return_inverse=True)
+    labels, missing = (_per_point(values, "groups", grid) for values in _labels(groups))
+    codes = np.full(grid.size, NO_GROUP)
+    names, codes[~missing] = np.unique(labels[~missing], return_inverse=True)
     if len(names) > MAX_GROUPS:
         raise ValueError(
             f"groups has {len(names):,} different labels; the limit is {MAX_GROUPS:,}. "
