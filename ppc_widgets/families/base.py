@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 
 from ..arrays import Array, Shape
-from ..inputs.numbers import unit_of
+from ..inputs.numbers import round_if_counts, unit_of
 from ..inputs.observed import Grid
 from ..jobs.streams import Streams
 from .parameters import NOT_NAN, REAL, BadParameterError, Parameter
@@ -77,7 +77,7 @@ class Family:
 
     def check_data(self, data: Array) -> None:
         """Refuse real data that no draw of this family could give."""
-        if (bad := self.support.violations(data)) is not None:
+        if (bad := self.support.violations(self.support.rounded(data))) is not None:
             point = int(bad.argmax())
             raise ValueError(
                 f"data{self.grid.label(point)} is {data[point]}, but {self.name} expects {self.support.words}. "
@@ -113,6 +113,7 @@ class Simulated(Family):
                 f"the synthetic data have shape {shape}; expected {expected}, as the real data have"
             )
         super()._absorb(families, batch)
+        self.parameters = [round_if_counts(self.parameters[0])]  # As the real data are, so that equal counts tie.
 
     def sample(self, streams: Streams) -> Array:
         return np.broadcast_to(self.parameters[0], (streams.count, self.grid.size))

@@ -98,7 +98,7 @@ class Binomial(Elementwise):
 
     def check_data(self, data: Array) -> None:
         super().check_data(data)
-        trials = np.broadcast_to(self.parameters[0][0], data.shape)
+        data, trials = COUNT.rounded(data), np.broadcast_to(self.parameters[0][0], data.shape)
         if (data > trials).any():
             point = int((data > trials).argmax())
             raise ValueError(
@@ -141,7 +141,7 @@ class Multinomial(Family):
         trials, chances = zip(*[family.parameters for family in families])
         if np.ndim(trials[0]) == len(grid.shape) + bool(batch) and np.shape(trials[0])[-1] == 1:
             trials = tuple(np.asarray(value)[..., 0] for value in trials)
-        n = self.signature[0].stack(trials, grid, grid.shape[:-1], batch)[..., None]
+        n = COUNT.rounded(self.signature[0].stack(trials, grid, grid.shape[:-1], batch))[..., None]
         if (bad := COUNT.violations(n)) is not None:
             raise BadParameterError(f"n is {n[bad][0]}; expected {COUNT.words}", np.argwhere(bad)[0, 0])
         flat = self.signature[1].per_point(chances, grid, batch)
@@ -156,9 +156,13 @@ class Multinomial(Family):
         unseen = np.where(self._complete, 0.0, np.maximum(1 - total, 0))
         self.parameters = [n, np.concatenate([unseen, p], axis=-1) / (total + unseen)]
 
+    def _counts(self, data: Array) -> Array:
+        """In the data's shape, with zeros in the gaps."""
+        return self.grid.restore(COUNT.rounded(data), 0.0)
+
     def check_data(self, data: Array) -> None:
         super().check_data(data)
-        totals = self.grid.restore(data[None], 0.0).sum(axis=-1, keepdims=True)
+        totals = self._counts(data[None]).sum(axis=-1, keepdims=True)
         n = np.broadcast_to(self.parameters[0][:1], totals.shape)
         if (bad := (totals > n) | (self._complete & (totals < n))).any():
             raise ValueError(
@@ -176,7 +180,7 @@ class Multinomial(Family):
     def _in_turn(self, data: Array) -> Binomial:
         """Each count is binomial given those before it, and these residuals are independent."""
         n, p = self.parameters
-        counts = self.grid.restore(data, 0.0)
+        counts = self._counts(data)
         trials_left = np.maximum(n - (counts.cumsum(axis=-1) - counts), 0)
         chance_left = p[..., :0:-1].cumsum(axis=-1)[..., ::-1] + p[..., :1]
         chance = np.divide(p[..., 1:], chance_left, out=np.zeros(chance_left.shape), where=chance_left > 0)
@@ -184,7 +188,7 @@ class Multinomial(Family):
 
     def log_likelihood(self, data: Array) -> Array:
         n, p = self.parameters
-        counts = self.grid.restore(data, 0.0)
+        counts = self._counts(data)
         unseen = n - counts.sum(axis=-1, keepdims=True)
         rest = log_factorial(n) + _times_log(unseen.clip(0), p[..., :1]) - log_factorial(unseen)
         terms = (_times_log(counts, p[..., 1:]) - log_factorial(counts)).sum(axis=-1, keepdims=True) + rest

@@ -31,12 +31,13 @@ class Elementwise(Family):
 
     def log_density(self, data: Array) -> Array:
         with np.errstate(divide="ignore"):
-            return self._log_density(data, *self.parameters)
+            return self._log_density(self.support.rounded(data), *self.parameters)
 
     def _where(self, mask: Array, function: Callable[..., Array], data: Array) -> Array:
         return function(*(np.broadcast_to(value, mask.shape)[mask] for value in (data, *self.parameters)))
 
     def residuals(self, data: Array, jitter: Array) -> Array:
+        data = self.support.rounded(data)
         with np.errstate(all="ignore"):
             tail = np.array(self._cdf(data, *self.parameters))
             # The part of a count's own probability that is taken to lie above it.

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from ..arrays import Array, Shape
-from ..inputs.numbers import as_numbers, unit_of
+from ..inputs.numbers import as_numbers, round_counts, unit_of
 from ..inputs.observed import Grid
 
 _PLAIN = {np.ndarray, float, int, np.float64}
@@ -28,6 +28,10 @@ class Domain:
     low: float = -_HUGE
     high: float = _HUGE
     whole: bool = False
+
+    def rounded(self, values: Array) -> Array:
+        """Without rounding error, if the domain is one of whole numbers."""
+        return round_counts(values) if self.whole else values
 
     def violations(self, values: Array) -> Array | None:
         """A mask of the values outside the domain, or `None` if there are none."""
@@ -118,6 +122,7 @@ class Parameter:
         else:
             is_full = stacked.shape[1:] == grid.shape
             flat = grid.flatten(stacked if is_full else np.broadcast_to(stacked, (len(stacked), *grid.shape)))
+        flat = self.domain.rounded(flat)
         if (bad := self.domain.violations(flat)) is not None:
             row, point = np.argwhere(bad)[0]
             where = f" at data{grid.label(point)}" if flat.shape[1] > 1 else ""

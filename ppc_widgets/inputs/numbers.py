@@ -6,6 +6,10 @@ import numpy as np
 
 from ..arrays import Array
 
+_ROUNDING_STEPS = 4  # A few operations, each of which may be off by one step of the float format.
+_MOST_ROUNDING = 1 / 16  # The step of a float32 just below a million. Anything larger is a real fraction.
+_SINGLE, _DOUBLE = float(np.finfo(np.float32).eps), float(np.finfo(np.float64).eps)
+
 
 def unit_of(value: Any) -> Any:
     """The astropy unit that `value` carries, or `None`."""
@@ -41,6 +45,50 @@ def _in_unit_of(first: Any, item: Any, name: str) -> Array:
     if unit is not None and unit_of(first) is None:
         raise TypeError(f"{name} mixes plain numbers with quantities in {unit}; give it one unit.")
     return numbers if unit is None else unit.to(unit_of(first), numbers)
+
+
+def private_copy(value: Any) -> Any:
+    """`value` as it is now, with its unit, whatever is later written into its container."""
+    if isinstance(value, np.ndarray):
+        return value.copy()
+    if isinstance(value, float | int):
+        return value
+    try:
+        numbers, unit = as_numbers(value, "value"), unit_of(value)
+    except TypeError:
+        return value  # It is refused later, where its name is known.
+    return numbers if unit is None else numbers << unit
+
+
+def _is_nearly_whole(values: Array, step: Array) -> Array:
+    with np.errstate(invalid="ignore"):
+        return abs(values - np.rint(values)) <= np.minimum(_ROUNDING_STEPS * step, _MOST_ROUNDING)
+
+
+def round_counts(values: Array) -> Array:
+    """Remove rounding error from values that should be whole, such as `k / n * n`. Real fractions are kept.
+
+    The error allowed is that of float32, which a value may have passed through whatever its type is now.
+    """
+    nearest = np.rint(values)
+    if np.array_equal(nearest, values):
+        return values
+    return np.where(_is_nearly_whole(values, _SINGLE * np.maximum(abs(values), 1)), nearest, values)
+
+
+def round_if_counts(rows: Array) -> Array:
+    """Round each data set (row) in which every value is whole but for its last few bits.
+
+    This is stricter than `round_counts`, because the rows may be precise measurements and not counts at all.
+    """
+    if not _is_nearly_whole(rows[:, 0], _SINGLE * abs(rows[:, 0])).any():
+        return rows  # Continuous data are spared a full pass.
+    if np.array_equal(nearest := np.rint(rows), rows):
+        return rows
+    with np.errstate(over="ignore"):
+        is_single = (rows.astype(np.float32) == rows).all(axis=1, keepdims=True)
+    are_counts = _is_nearly_whole(rows, np.where(is_single, _SINGLE, _DOUBLE) * abs(rows)).all(axis=1, keepdims=True)
+    return np.where(are_counts, nearest, rows)
 
 
 def as_number(value: Any, name: str) -> float:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from ..arrays import Array, Shape
-from .numbers import as_numbers, unit_of
+from .numbers import as_numbers, round_if_counts, unit_of
 
 MAX_POINTS = 20_000_000
 MAX_GROUPS = 1000
@@ -81,7 +81,7 @@ def observe(data: Any, x: Any = None, groups: Any = None) -> tuple[Observed, Gri
     if gaps.all():
         raise ValueError(f"data of shape {numbers.shape} has no values that are not NaN or masked; expected some.")
     grid = Grid(numbers.shape, np.flatnonzero(~gaps) if gaps.any() else None, unit_of(data))
-    values = grid.flatten(numbers[None])[0]
+    values = round_if_counts(grid.flatten(numbers[None]))[0]
     if np.isinf(values).any():
         raise ValueError(
             f"data{grid.label(int(np.isinf(values).argmax()))} is infinite; expected finite values. "
