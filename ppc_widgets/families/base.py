@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 
 from ..arrays import Array, Shape
-from ..inputs.numbers import round_if_counts, unit_of
+from ..inputs.numbers import private_copy, round_if_counts, unit_of
 from ..inputs.observed import Grid
 from ..jobs.streams import Streams
 from .parameters import NOT_NAN, REAL, BadParameterError, Parameter
@@ -31,7 +31,7 @@ class Family:
 
     def __init__(self, *parameters: Any) -> None:
         # A model may fill the same buffer again at the next draw.
-        self.parameters = [value.copy() if isinstance(value, np.ndarray) else value for value in parameters]
+        self.parameters = [private_copy(value) for value in parameters]
 
     @property
     def name(self) -> str:

@@ -1,6 +1,9 @@
 """A covariance matrix that is factorised again only when it changes."""
 
-from typing import Any, ClassVar, Self
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import Any, Self
 
 import numpy as np
 
@@ -16,8 +19,6 @@ COV = Parameter("cov", REAL, 2)
 class Covariance:
     """A private copy of a matrix, shared by consecutive draws for as long as it does not change."""
 
-    _latest: ClassVar["Covariance | None"] = None
-
     def __init__(self, matrix: Any) -> None:
         self.matrix = matrix.copy() if isinstance(matrix, np.ndarray) else np.array(matrix)
         self.shape, self.unit = self.matrix.shape, unit_of(matrix)
@@ -27,9 +28,10 @@ class Covariance:
     def of(cls, matrix: Any) -> "Covariance":
         if max(np.shape(matrix), default=0) > MAX_COVARIANCE_POINTS:
             raise ValueError(f"cov has shape {np.shape(matrix)}; the limit is {MAX_COVARIANCE_POINTS:,} points.")
-        latest = cls._latest
+        cache = _ACTIVE_CACHE.get(None) or CovarianceCache()
+        latest = cache.latest
         if latest is None or latest.unit != unit_of(matrix) or not _same(np.asarray(latest.matrix), np.asarray(matrix)):
-            latest = cls._latest = cls(matrix)
+            latest = cache.latest = cls(matrix)
         return latest
 
     def factorised(self, grid: Grid) -> Self:
@@ -85,6 +87,28 @@ class Covariance:
             inverse = linalg.lapack.dtrtri(self.lower, lower=True)[0]
             self._precision = np.einsum("ij,ij->j", inverse, inverse)
         return self._precision
+
+
+class CovarianceCache:
+    """The latest covariance of one run. The run owns it, so the matrix and its factor are freed with the run."""
+
+    def __init__(self) -> None:
+        self.latest: Covariance | None = None
+
+    def __reduce__(self) -> tuple[type, tuple[()]]:
+        return CovarianceCache, ()  # A worker starts with an empty one.
+
+    @contextmanager
+    def active(self) -> Iterator[None]:
+        """Let `Covariance.of` find this cache from inside the user's model."""
+        token = _ACTIVE_CACHE.set(self)
+        try:
+            yield
+        finally:
+            _ACTIVE_CACHE.reset(token)
+
+
+_ACTIVE_CACHE: ContextVar[CovarianceCache] = ContextVar("covariance cache")
 
 
 def _same(first: Array, second: Array) -> bool:

@@ -7,6 +7,7 @@ from typing import Any, Self
 import numpy as np
 
 from ..arrays import Array, Shape
+from ..inputs.numbers import private_copy
 from ..jobs.streams import Streams
 from .base import Family
 from .covariance import COV, Covariance
@@ -59,10 +60,7 @@ class Normal(Gaussian):
 
     def __init__(self, mean: Any, sd: Any) -> None:
         # `Family.__init__`, unrolled: for small data this line is a good part of a whole check.
-        self.parameters = [
-            mean.copy() if isinstance(mean, np.ndarray) else mean,
-            sd.copy() if isinstance(sd, np.ndarray) else sd,
-        ]
+        self.parameters = [private_copy(mean), private_copy(sd)]
 
     def whiten(self, data: Array) -> Array:
         mean, sd = self.parameters
@@ -103,7 +101,7 @@ class MultivariateNormal(Gaussian):
     is_pointwise = False
 
     def __init__(self, mean: Any, cov: Any) -> None:
-        super().__init__(mean, Covariance.of(cov))
+        self.parameters = [private_copy(mean), Covariance.of(cov)]
 
     def own_shape(self) -> Shape:
         return np.broadcast_shapes(np.shape(self.parameters[0]), self.parameters[1].shape[-1:])

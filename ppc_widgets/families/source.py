@@ -2,7 +2,7 @@
 
 import copy
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -15,6 +15,7 @@ from ..jobs.generators import seed_globals
 from ..jobs.streams import Streams
 from .base import Family, Simulated, own_grid
 from .convention import Convention, require_function, required_arguments
+from .covariance import CovarianceCache
 from .parameters import BadParameterError
 from .scipy_adapter import from_scipy, is_distribution
 
@@ -26,6 +27,7 @@ class Source:
     function: Callable[..., Any]
     role: str  # "model" takes no generator, and may not return an array.
     convention: Convention
+    covariances: CovarianceCache = field(default_factory=CovarianceCache, compare=False, repr=False)
 
     @classmethod
     def choose(cls, model: Any, simulate: Any, convention: Convention, has_parameters: bool = True) -> "Source":
@@ -59,8 +61,11 @@ class Source:
 
     def evaluate(self, theta: Array, grid: Grid, streams: Streams) -> Family:
         """The family at every row of `theta`."""
-        if self.convention.vectorize:
-            return self._evaluate_together(theta, grid, streams)
+        evaluate = self._evaluate_together if self.convention.vectorize else self._evaluate_each
+        with self.covariances.active():
+            return evaluate(theta, grid, streams)
+
+    def _evaluate_each(self, theta: Array, grid: Grid, streams: Streams) -> Family:
         thetas, families = self.convention.thetas(theta), []
         try:
             for rows, rng in streams:
@@ -133,7 +138,8 @@ class Source:
         given = self.convention.block(theta[None]) if vectorize else self.convention.thetas(theta[None])[0]
         seed_globals(rng)
         try:
-            output = self._call(given, rng)
+            with self.covariances.active():
+                output = self._call(given, rng)
             if (
                 self.role != "model"
                 and output is not None
@@ -141,7 +147,8 @@ class Source:
                 and not is_distribution(output)
             ):
                 return (copy.deepcopy(output[0] if vectorize else output)), None
-            family = self._family(output)
+            with self.covariances.active():
+                family = self._family(output)
             grid = own_grid(family, vectorize)
         except Exception as error:
             raise blame(self.role, error, theta) from error
