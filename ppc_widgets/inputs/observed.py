@@ -1,7 +1,7 @@
 """Observed data, as one flat row of the points that are really there."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -21,6 +21,7 @@ class Grid:
     shape: Shape
     present: Array | None = None  # Flat indices of the points that are not gaps; `None` for all.
     unit: Any = None
+    extent: tuple[float, float] | None = None  # The lowest and highest value, where there are real data.
 
     @property
     def size(self) -> int:
@@ -87,6 +88,7 @@ def observe(data: Any, x: Any = None, groups: Any = None) -> tuple[Observed, Gri
             f"data{grid.label(int(np.isinf(values).argmax()))} is infinite; expected finite values. "
             "Set it to NaN to leave it out."
         )
+    grid = replace(grid, extent=(values.min(), values.max()))
     notes = []
     if gaps.any():
         notes.append(
