@@ -90,10 +90,14 @@ def from_scipy(distribution: Any) -> Family:
     if kind in ("Normal", "StandardNormal") and hasattr(distribution, "sigma"):
         return Normal(distribution.mu, distribution.sigma)
     if kind == "Binomial":
-        return Binomial(distribution.n, distribution.p)
+        # Its attributes are NaN wherever `n` has rounding error.
+        given = getattr(distribution, "_original_parameters", {})
+        return Binomial(given.get("n", distribution.n), given.get("p", distribution.p))
+    name = _name_of(distribution)
+    if kind.endswith("_gen") and getattr(distribution, "numargs", None) != 0:
+        raise TypeError(f"It returned {name} itself; expected a distribution with its parameters, {name}(...).")
     if hasattr(distribution, "support"):
         return Opaque(distribution)
-    name = _name_of(distribution)
     if kind in _COUNT_VECTORS:
         return Joint(_COUNT_VECTORS[kind](distribution), name)
     # The density of normal_inverse_gamma takes two separate arrays.

@@ -31,6 +31,7 @@ def assert_log_likelihood(result, log_likelihood_at):
 # Draws this close together leave the PIT values at the CDF, yet give log-likelihoods that tell them apart.
 CHAIN = np.array([1, 1.0001] * 10)
 SHAPES = {name: shapes for name, shapes in [*distcont, *distdiscrete] if isinstance(name, str)}
+SHAPES["trapz"] = SHAPES["trapezoid"]  # Its other name, in SciPy 1.15.
 CIRCULAR = {"vonmises": 4.0, "wrapcauchy": 0.6}
 # SciPy integrates these numerically, point by point, and samples some by inverting that integral.
 SLOW = {"studentized_range": 1, "levy_stable": 3, "gausshyper": 3, "genhyperbolic": 3, "kstwo": 3, "ksone": 3}
@@ -173,6 +174,12 @@ def test_rows_of_counts_may_have_their_own_totals(at):
     assert (replicates.sum(axis=-1) == [6, 20]).all()
     np.testing.assert_allclose(replicates.mean(axis=0), at(1.0).mean(), rtol=0.15)
     np.testing.assert_allclose(replicates.var(axis=0), at(1.0).var(), rtol=0.25)
+
+
+@pytest.mark.parametrize("name", ["gamma", "dirichlet"])
+def test_a_distribution_without_its_parameters_is_named(name):
+    with pytest.raises(UserFunctionError, match=rf"scipy\.stats\.{name} itself"):
+        run(CHAIN, [0.2, 0.8], lambda t: getattr(stats, name))
 
 
 def test_impossible_multivariate_data_name_the_distribution():
