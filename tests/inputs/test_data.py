@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from hypothesis.extra import numpy as hnp
 from scipy import stats
 
-from ppc_widgets import MultivariateNormal, Normal, Poisson, UserFunctionError
+from ppc_widgets import Binomial, Multinomial, MultivariateNormal, Normal, Poisson, UserFunctionError
 from tests.helpers import assert_same, quick
 
 RNG = np.random.default_rng(0)
@@ -214,3 +214,90 @@ def test_a_million_points():
     result = quick(None, data, lambda theta: Normal(0, 1), n_replicates=16)
     assert result["chi2"].real[0] == pytest.approx(np.mean(data**2))
     assert result.replicates.nbytes < 20e6
+
+
+TRIALS = np.arange(30, 70)
+SUCCESSES = np.array([next((k for k in range(1, n) if k / n * n != k), 7) for n in TRIALS])
+ROUNDED = {
+    "float64": lambda k: k / TRIALS * TRIALS,
+    "float32": lambda k: np.nextafter(np.float32(k), np.float32(0)),
+    "float32 rates": lambda k: np.float32(k / TRIALS) * TRIALS,
+}
+
+
+@pytest.mark.parametrize("rounding", ROUNDED)
+@pytest.mark.parametrize(
+    "family",
+    [
+        lambda n: Poisson(15),
+        lambda n: Binomial(n, 0.9),
+        lambda n: stats.betabinom(n, 9, 1),
+        lambda n: stats.Binomial(n=n, p=np.float64(0.9)) if hasattr(stats, "Binomial") else stats.binom(n, 0.9),
+        lambda n: Multinomial(np.sum(n / len(n)) * len(n), np.full(40, 1 / 40)),
+    ],
+)
+def test_counts_and_trials_are_whole_within_rounding(family, rounding):
+    inexact = ROUNDED[rounding](SUCCESSES)
+    assert (inexact != SUCCESSES).any()
+    result = quick(None, inexact, lambda theta: family(inexact), workers=1, n_replicates=32)
+    exact = quick(None, SUCCESSES, lambda theta: family(SUCCESSES), workers=1, n_replicates=32)
+    np.testing.assert_array_equal(result["log_likelihood"].real, exact["log_likelihood"].real)
+
+
+@pytest.mark.parametrize("rounding", ["float64", "float32"])
+def test_simulated_counts_with_rounding_error_tie_with_the_real_ones(rounding):
+    def run(convert):
+        return quick(None, convert(SUCCESSES), simulate=lambda theta, rng: convert(rng.poisson(SUCCESSES)), workers=1)
+
+    assert_same(run(ROUNDED[rounding]), run(np.array))
+
+
+@pytest.mark.parametrize("fraction", [2.9999, 0.001, 1e6 + 0.5, np.float32(4e6 + 0.5), 1e12 + 0.25])
+def test_a_real_fraction_is_no_count(fraction):
+    with pytest.raises(ValueError, match=r"data\[1\] is .* whole number"):
+        quick(None, [1, fraction], lambda theta: Poisson(3))
+
+
+@pytest.mark.parametrize(("mean", "sd"), [(0, 1e-17), (1, 1e-9), (1e6 * np.arange(1, 41), 0.01)])
+def test_precise_measurements_near_whole_numbers_are_not_rounded(mean, sd):
+    data = mean + sd * (Y - 5)
+    result = quick(None, data, lambda theta: Normal(mean, sd), workers=1)
+    assert result["log_likelihood"].real[0] == pytest.approx(stats.norm.logpdf(data, mean, sd).sum())
+
+
+ODD = np.arange(40) % 2
+LETTERS, DAYS = np.array(["a", "b"])[ODD], np.datetime64("2020-01-01") + ODD
+
+
+def with_gaps(labels, missing):
+    return [missing if gap else label for gap, label in zip(GAPS, labels.tolist())]
+
+
+@pytest.mark.parametrize(
+    ("groups", "names"),
+    [
+        *[(with_gaps(LETTERS, missing), "ab") for missing in (None, np.nan, pd.NA, pd.NaT, np.ma.masked)],
+        *[(pd.Series(with_gaps(LETTERS, None), dtype=kind), "ab") for kind in (object, "string", "category")],
+        (np.array(with_gaps(LETTERS, None), np.dtypes.StringDType(na_object=None)), "ab"),
+        (np.ma.array(LETTERS, mask=GAPS), "ab"),
+        (MaskedColumn(LETTERS, mask=GAPS), "ab"),
+        (Masked(ODD, GAPS), "01"),
+        (with_gaps(ODD, np.nan), "01"),
+        (pd.Series(ODD, dtype="Int64").mask(GAPS), "01"),
+        (np.where(GAPS, np.nan, ODD), ["0.0", "1.0"]),
+        (np.where(GAPS, np.datetime64("NaT"), DAYS), ["2020-01-01", "2020-01-02"]),
+    ],
+)
+def test_a_point_without_a_label_is_in_no_group(groups, names):
+    result = quick(None, Y, lambda theta: Normal(5, 1), groups=groups, statistics=["log_likelihood"], workers=1)
+    assert list(result) == ["log_likelihood", *(f"log_likelihood[{name}]" for name in names)]
+    density = stats.norm.logpdf(Y, 5)
+    expected = [density.sum(), *(density[~GAPS & (odd == ODD)].sum() for odd in (0, 1))]
+    assert [result[key].real[0] for key in result] == pytest.approx(expected)
+    assert any("6 of 40 points have no group label" in note for note in result.notes)
+
+
+def test_no_labels_at_all_give_no_groups():
+    result = quick(CHAIN, Y, level, groups=[None] * 40, workers=1)
+    assert_same(result, quick(CHAIN, Y, level, workers=1))
+    assert result.plot().axes

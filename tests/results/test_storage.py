@@ -1,5 +1,8 @@
 import dataclasses
+import errno
 import json
+import os
+import stat
 from pathlib import Path
 
 import arviz
@@ -84,3 +87,48 @@ def test_arviz_runs_loo_on_the_export(line, tmp_path):
     assert tree.posterior_predictive["y"].shape == (1, 2000, 100)
     loo = arviz.loo(tree)
     assert (loo.p_loo if arviz.__version__ < "1" else loo.p) == pytest.approx(2, abs=0.8)
+
+
+@pytest.fixture
+def small():
+    return load(VERSION_1 / "counts.npz")
+
+
+@pytest.mark.skipif(os.name != "posix", reason="modes are POSIX's")
+@pytest.mark.parametrize("mode", [0o600, 0o640, 0o400, 0o666])
+def test_saving_over_a_file_keeps_its_mode_throughout(small, tmp_path, monkeypatch, mode):
+    path, modes, savez = tmp_path / "result.npz", [], np.savez
+    path.touch()
+    usual = path.stat().st_mode
+    path.chmod(mode)
+
+    def watched(file, **arrays):
+        modes.append(stat.S_IMODE(os.fstat(file.fileno()).st_mode))
+        savez(file, **arrays)
+
+    small.save(tmp_path / "new.npz")
+    assert (tmp_path / "new.npz").stat().st_mode == usual
+    monkeypatch.setattr(np, "savez", watched)
+    small.save(path)
+    assert modes == [mode] == [stat.S_IMODE(path.stat().st_mode)]
+    assert load(path).family == small.family
+
+
+@pytest.mark.parametrize("step", ["open", "fsync", "replace"])
+def test_a_failed_save_names_the_users_file(small, tmp_path, monkeypatch, step):
+    def refuse(subject, *args, **options):
+        raise OSError(errno.EACCES, "Permission denied", str(subject))
+
+    with monkeypatch.context() as patch, pytest.raises(PermissionError) as caught:
+        patch.setattr(os, step, refuse)
+        small.save(tmp_path / "result.npz")
+    assert caught.value.filename == str(tmp_path / "result.npz")
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("name", ["folder", "absent/result.npz", "long" * 100])
+def test_an_unusable_path_is_named(small, tmp_path, name):
+    (tmp_path / "folder").mkdir()
+    with pytest.raises(OSError, match=Path(name).name) as caught:
+        small.save(tmp_path / name)
+    assert ".part" not in str(caught.value)
