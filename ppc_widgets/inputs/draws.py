@@ -8,9 +8,13 @@ from typing import Any
 import numpy as np
 
 from ..arrays import Array
-from .chains import Fields, Stored, adapt, file_of, with_parameter_names
+from .chains import adapt, file_of, with_parameter_names
 from .hdf import read_hdf
+from .numbers import as_numbers
 from .selection import Trace, select
+from .stored import Fields, Stored, column_names, fields_in_order
+
+__all__ = ["Draws", "as_draws", "column_names"]
 
 
 @dataclass(frozen=True, eq=False, init=False, repr=False)
@@ -18,8 +22,12 @@ class Draws:
     """Draws from a sampler, a chain file, an array, a table or an ArviZ tree. The source is never changed.
 
     `discard` and `thin` mean what they do in emcee. Without `discard`, a chain that has walkers loses its
-    burn-in and its stuck walkers, and `notes` says what was cut. `layout` names the first axis of a 3-D
-    array, "steps" or "walkers", where the values do not show it.
+    burn-in and its stuck walkers, and `notes` says what was cut. On another `Draws`, they count the
+    steps that it holds.
+
+    `layout` names the first axis where the values do not show it: "steps" or "walkers", or "draws" for a dict
+    of vectors. `weights` is an array with one weight per draw, the name of the column that holds them, or
+    False if a column called "weight" is a parameter.
 
     >>> draws = Draws({"slope": [1.0, 1.2, 0.9], "offset": [0.1, 0.0, 0.2], "weight": [2, 1, 1]})
     >>> draws.names, draws.values.shape, draws.weights.tolist()
@@ -49,22 +57,33 @@ class Draws:
         weights: Any = None,
         layout: str | None = None,
     ) -> None:
-        if layout not in (None, "steps", "walkers"):
-            raise ValueError(f'layout is {layout!r}; expected "steps" or "walkers", the first axis of the array.')
+        if layout not in (None, "steps", "walkers", "draws"):
+            raise ValueError(
+                f'layout is {layout!r}; expected "steps", "walkers" or "draws", the first axis of the array.'
+            )
+        weight_array = None if weights is False or isinstance(weights, str) else weights
 
-        def extract(stored: Stored) -> dict[str, Any]:
-            stored = with_parameter_names(stored if weights is None else replace(stored, weights=weights), chain)
+        def extract(stored: Stored, discard: int | None = discard) -> dict[str, Any]:
+            stored = with_parameter_names(stored, chain)
             fields = stored.fields if names is None else _named(names, stored.samples.shape[-1])
             return select(stored, discard, thin) | {"fields": fields, "keyed": stored.keyed}
 
+        def weighted(stored: Stored) -> Stored:
+            if isinstance(weights, str) and stored.weights is None:
+                raise ValueError(f"weights is {weights!r}, but the chain is not a table; expected one weight per draw.")
+            return stored if weight_array is None else replace(stored, weights=weight_array)
+
         chain = getattr(chain, "draws", chain) if hasattr(chain, "save") else chain
         if isinstance(chain, Draws):
-            again = Stored(chain.values, len(chain), chain.log_prob, chain.weights, chain.fields, chain.keyed)
-            vars(self).update(extract(replace(again, notes=chain.notes)))
+            if isinstance(weights, str):
+                raise ValueError(f"weights is {weights!r}, but a Draws is not a table; expected one weight per draw.")
+            # Its burn-in is already cut, and its notes already say what is wrong with the run.
+            again = extract(_by_step(chain, weight_array), 0 if discard is None else discard)
+            vars(self).update(again, notes=chain.notes)
         elif file := file_of(chain):
-            vars(self).update(read_hdf(*file, extract))
+            vars(self).update(read_hdf(*file, lambda stored: extract(weighted(stored))))
         else:
-            vars(self).update(extract(adapt(chain, layout)))
+            vars(self).update(extract(weighted(adapt(chain, layout, weights))))
         self.values.flags.writeable = False
 
     @property
@@ -99,19 +118,33 @@ class Draws:
         return "\n".join([f"<Draws: {len(self):,} of {', '.join(self.names) or 'no parameters'}>", *self.notes])
 
 
-def column_names(fields: Fields, ndim: int) -> tuple[str, ...]:
-    names = [f"theta[{column}]" for column in range(ndim)]
-    for name, columns in fields.items():
-        for index, column in np.ndenumerate(columns):
-            names[column] = f"{name}[{', '.join(map(str, index))}]" if index else name
-    return tuple(names)
+def _by_step(draws: Draws, weights: Any) -> Stored:
+    """`draws` with its rows put back into steps and walkers, if it had any, so that they can be selected again."""
+    weights = draws.weights if weights is None else weights
+    flat = Stored(draws.values, len(draws), draws.log_prob, weights, draws.fields, draws.keyed)
+    if draws.trace is None or np.isin(draws.trace.walkers, draws.dropped_walkers, invert=True).sum() == 1:
+        return flat
+    # A step begins where the walkers' numbers start again. Its length varies if some draws were not finite.
+    walkers = draws.strands
+    steps = np.cumsum(np.diff(walkers, prepend=-1) <= 0)
+
+    def grid(rows: Array, missing: float) -> Array:
+        filled = np.full((steps[-1] + 1, walkers.max() + 1, *rows.shape[1:]), missing)
+        filled[steps, walkers] = rows
+        return filled
+
+    if weights is not None and np.shape(weights) == (len(draws),):
+        weights = grid(as_numbers(weights, "weights"), 0.0)
+    log_prob = None if draws.log_prob is None else grid(draws.log_prob, np.nan)
+    samples = grid(draws.values, np.nan)
+    return replace(flat, samples=samples, length=len(samples), log_prob=log_prob, weights=weights)
 
 
 def _named(names: Sequence[str], ndim: int) -> Fields:
     names = [names] if isinstance(names, str) else [str(name) for name in names]
     if len(names) != ndim or len(set(names)) != ndim:
         raise ValueError(f"names is {names}; expected {ndim} different names, one per parameter of the chain.")
-    return {name: column for column, name in enumerate(names)}
+    return fields_in_order(names)
 
 
 def as_draws(chain: Any, discard: int | None = None, thin: int | None = None) -> Draws:

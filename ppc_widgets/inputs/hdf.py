@@ -5,13 +5,19 @@ import time
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-from .chains import Stored, no_stored_chain
+from .stored import Stored, no_stored_chain
 
 T = TypeVar("T")
 _SIGNATURE = b"\x89HDF\r\n\x1a\n"
 _RECENT_SECONDS = 2.0
 _PATIENCE_SECONDS = 20.0
-_OTHER_FORMATS = {".npz": "np.load({0!r})['chain']", ".csv": "pandas.read_csv({0!r})"}
+_OTHER_FORMATS = {
+    ".npz": "np.load({0!r})['chain']",
+    ".csv": "pandas.read_csv({0!r}, comment='#')",
+    ".parquet": "pandas.read_parquet({0!r})",
+    ".fits": "astropy.table.Table.read({0!r})",
+    ".json": "bilby.read_in_result({0!r})",
+}
 
 
 def read_hdf(path: str, group: str | None, extract: Callable[[Stored], T]) -> T:
@@ -46,16 +52,27 @@ def _is_being_written(path: str, before: int, torn: bool) -> bool:
 
 def _require_hdf(head: bytes, path: str) -> None:
     if head != _SIGNATURE:
-        line = _OTHER_FORMATS.get(os.path.splitext(path)[1].lower(), "np.loadtxt({0!r})").format(path)
+        line = _OTHER_FORMATS.get(os.path.splitext(path)[1].lower()) or _text_loader(path)
         raise ValueError(
-            f"{path!r} is not an HDF5 file; expected emcee's .h5 file or a .npy file. "
-            f"Load any other format as an array first, for example: chain = {line}"
+            f"{path!r} is not an HDF5 file; expected emcee's .h5 file, or a .npy or .nc file. "
+            f"Load any other format as an array first, for example: chain = {line.format(path)}"
         )
+
+
+def _text_loader(path: str) -> str:
+    """A header's names must be kept: they are what tells weights and log-likelihoods from parameters."""
+    with open(path, errors="replace") as file:
+        words = file.readline(1000).lstrip("#").split()
+    has_header = words and words[0].isidentifier() and words[0] not in ("nan", "inf")
+    return "np.genfromtxt({0!r}, names=True)" if has_header else "np.loadtxt({0!r})"
 
 
 def _stored(file: Any, path: str, name: str | None) -> Stored:
     runs: list[str] = []
     file.visititems(lambda key, item: runs.append(key) if "iteration" in item.attrs else None)
+    if not runs and "posterior" in file:
+        loader = "bilby.read_in_result" if "search_parameter_keys" in file else "arviz.from_netcdf"
+        raise ValueError(f"{path!r} holds a posterior and no emcee run. Load it first: chain = {loader}({path!r})")
     if not runs:
         raise ValueError(
             f"{path!r} holds {list(file)} and no emcee run. Pass the array itself: h5py.File({path!r})[name]."

@@ -8,8 +8,8 @@ import numpy as np
 
 from ..arrays import Array
 from . import burn_in
-from .chains import Stored
 from .numbers import as_numbers
+from .stored import Stored, column_names
 
 MAX_NUMBERS = 2_000_000  # Held in memory; a longer chain is sampled evenly.
 MIN_DRAWS = 4000
@@ -97,9 +97,14 @@ def select(stored: Stored, discard: int | None, thin: int | None) -> dict[str, A
     }
     if not np.isfinite(values).all():
         finite = np.isfinite(values).all(axis=1)
+        names = column_names(stored.fields, values.shape[1])
+        culprits = ", ".join(names[column] for column in np.flatnonzero(~np.isfinite(values).all(axis=0))[:5])
         if not finite.any():
-            raise ValueError("Every draw of the chain has a NaN, masked or infinite value; expected numbers.")
-        notes.append(f"{(~finite).sum():,} draws with a NaN, masked or infinite value are left out.")
+            raise ValueError(
+                f"Every draw of the chain has a NaN, masked or infinite value (in {culprits}); expected numbers. "
+                "Leave out any column that is not a parameter."
+            )
+        notes.append(f"{(~finite).sum():,} draws with a NaN, masked or infinite value are left out (in {culprits}).")
         per_draw = {name: array if array is None else array[finite] for name, array in per_draw.items()}
     if (weights := per_draw["weights"]) is not None:
         if not weights.any():
