@@ -192,3 +192,34 @@ def test_any_array_gives_its_own_numbers_or_a_clear_error(shape, dtype):
         assert "xpected" in str(error)
     else:
         assert_array_equal(draws.values.ravel(), array.astype(float).ravel())
+
+
+@pytest.mark.parametrize(("discard", "thin"), [(None, 16), (10, None), (7, 3), (None, None)])
+def test_discard_and_thin_count_the_steps_of_a_draws(sampler, discard, thin):
+    first = Draws(sampler, discard=100, thin=2)
+    again = Draws(first, discard=discard, thin=thin)
+    kept = {"discard": 100 + 2 * (discard or 0), "thin": 2 * (thin or 1), "flat": True}
+    assert_array_equal(again.values, sampler.get_chain(**kept))
+    assert_array_equal(again.log_prob, sampler.get_log_prob(**kept))
+    assert_array_equal(again.strands, np.arange(len(again)) % 16)
+    assert again.notes == first.notes
+
+
+def test_a_draws_with_missing_rows_and_weights_keeps_its_steps(sampler):
+    chain = sampler.get_chain()[:200].copy()
+    chain[3, 5] = chain[:, 2] = np.nan
+    weights = np.random.default_rng(0).uniform(size=(200, 16))
+    again = Draws(Draws(chain, weights=weights, layout="steps"), thin=4)
+    finite = np.isfinite(chain[3::4, :, 0])
+    assert_array_equal(again.values, chain[3::4][finite])
+    np.testing.assert_allclose(again.weights, weights[3::4][finite] / weights[3::4][finite].sum())
+    assert_array_equal(Draws(Draws(FLAT), discard=5, thin=4).values, FLAT[8::4])
+
+
+def test_paths_may_start_at_home(tmp_path, monkeypatch):
+    for variable in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(variable, str(tmp_path))
+    chain = run(steps=20, backend=emcee.backends.HDFBackend(tmp_path / "chain.h5")).get_chain(flat=True)
+    np.save(tmp_path / "chain.npy", chain)
+    for path in ("~/chain.h5", "~/chain.npy"):
+        assert_array_equal(Draws(path, discard=0).values, chain)
