@@ -8,6 +8,7 @@ import numpy as np
 import ppc_widgets
 
 from . import calibration_cases as cases
+from . import calibration_faults as faults
 from .common import on_all_cores, race, table
 
 X = np.linspace(0, 1, 50)
@@ -29,6 +30,15 @@ def fault_table():
     for name, options in rows.items():
         runs = 300 if name.startswith("none") else 100
         row(name, runs, *on_all_cores(partial(rejections, options), runs).mean(axis=0))
+
+
+def naming_table(runs=5):
+    row = table("model", "fault", "size", "inference", f"named, of {runs}", "and within 20%", "quoted sizes")
+    for fault in faults.FAULTS:
+        named, sizes, right = on_all_cores(partial(faults.first_finding, fault), runs).T
+        quoted = "" if np.isnan(sizes).all() else f"{np.nanmin(sizes):g} to {np.nanmax(sizes):g}"
+        inference = "log_prob" if fault.by_log_prob else "fit"
+        row(fault.model, fault.kind, fault.size, inference, int(named.sum()), int(right.sum()), quoted)
 
 
 def tarp_agreement():
@@ -117,4 +127,5 @@ def main():
     refit_speed()
     tarp_agreement()
     fault_table()
+    naming_table()
     student_t_story()

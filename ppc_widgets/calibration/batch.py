@@ -2,12 +2,13 @@
 
 import copy
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from ..arrays import Array
+from ..families.either_form import is_untried
 from ..families.priors import Prior
 from ..families.source import Source
 from ..inputs.draws import as_draws
@@ -17,6 +18,7 @@ from ..jobs.plan import Work
 from ..jobs.streams import stream
 from . import ensembles, scores
 from .densities import CALL_NUMBERS, Density, model_log_likelihood
+from .failures import has_gaps
 from .mocks import Mock, Scored, Setup, Status
 from .thinning import independent_draws
 from .truths import Truths
@@ -38,6 +40,7 @@ class CalibrationWork(Work):
     walkers: int | None
     steps: int | None
     seed: int
+    in_magic: bool = False
 
     def trial(self, _: None, rows: range, inputs: None) -> Setup:
         rng = stream(self.seed, TRIAL)
@@ -73,21 +76,29 @@ class CalibrationWork(Work):
         return mocks[0]
 
     def refit(self, setup: Setup, rows: range, inputs: None) -> list[Scored]:
+        if is_untried(self.source.function):
+            with suppress(UserFunctionError):
+                rng = stream(self.seed, TRIAL)
+                self._try_functions(self.truths.draw(3, rng), setup.fitted, rng)
         groups = (range(start, min(start + setup.group, rows.stop)) for start in rows[:: setup.group])
         return [item for group in groups for item in self._group(setup, group)]
 
     def _group(self, setup: Setup, rows: range) -> list[Scored]:
         generators = [stream(self.seed, MOCKS, row) for row in rows]
         truths = [self.truths.draw(1, rng)[0] for rng in generators]
+        mocks: list[Mock] = []
         try:
             mocks = list(map(self._mock, truths, generators))
+            gaps = [has_gaps(mock.data) for mock in mocks]
             if self.fit is not None:
-                return [self._fit(setup, mocks[0])]
-            return self._sample(setup, mocks, stream(self.seed, SAMPLER, rows.start))
+                scored = [self._fit(setup, mocks[0])]
+            else:
+                scored = self._sample(setup, mocks, stream(self.seed, SAMPLER, rows.start))
+            return [replace(item, has_gaps=with_gaps) for item, with_gaps in zip(scored, gaps)]
         except UserFunctionError as error:
             if len(rows) == 1:
                 # A copy, since the traceback would keep the whole fit alive.
-                return [Scored(truths[0], Status.FAILED, error=copy.copy(error))]
+                return [Scored(truths[0], Status.FAILED, error=copy.copy(error), has_gaps=bool(mocks) and gaps[0])]
         # One mock's failure must not take the others with it.
         return [item for row in rows for item in self._group(setup, range(row, row + 1))]
 
@@ -111,9 +122,8 @@ class CalibrationWork(Work):
                 raise UserFunctionError(f"log_prob is -inf{at_theta(truth)}, and at every other start that was tried.")
             if posterior.is_settled:
                 density = np.concatenate([log_prob.at(truth[None], mock.data), posterior.log_prob])
-                scored.append(
-                    self._score(setup, mock, np.vstack([truth, posterior.draws]), density, posterior.is_short)
-                )
+                item = self._score(setup, mock, np.vstack([truth, posterior.draws]), density, posterior.is_short)
+                scored.append(replace(item, truth_is_impossible=bool(density[0] == -np.inf)))
             else:
                 scored.append(Scored(mock.truth, Status.UNSETTLED))
         return scored
@@ -133,13 +143,17 @@ class CalibrationWork(Work):
                 raise ValueError("The posterior that it returned gives NaN or infinite draws.")
         except Exception as error:
             raise blame("fit", error, mock.truth) from error
-        columns = self.truths.columns_in_fit(fields, draws.shape[1], setup.ndim, setup.fitted)
+        columns = self.truths.columns_in_fit(fields, draws.shape[1], setup.ndim, setup.fitted, self.in_magic)
         points = np.vstack([mock.truth[None, setup.fitted], draws[:, columns]])
         is_whole = len(columns) == draws.shape[1]
-        density = distribution.log_density(points[:, np.argsort(columns)]) if distribution and is_whole else None
+        density, is_impossible = None, False
+        if distribution and is_whole:
+            with suppress(ValueError):  # A Dirichlet or a Wishart refuses rows of points.
+                density = distribution.log_density(points[:, np.argsort(columns)])
         if density is None and self.log_prob is not None:
             density = self.log_prob.at(points, mock.data)
-        return self._score(setup, mock, points, density, is_short)
+            is_impossible = bool(density[0] == -np.inf)
+        return replace(self._score(setup, mock, points, density, is_short), truth_is_impossible=is_impossible)
 
     def _score(self, setup: Setup, mock: Mock, points: Array, density: Array | None, is_short: bool) -> Scored:
         """`points` are the truth and then the draws."""
@@ -155,8 +169,16 @@ class CalibrationWork(Work):
             scale, reference = setup.spread, setup.pool[rng.integers(len(setup.pool))]
         tarp = scores.rank_of_first(scores.tarp_distances(points, reference, scale), rng)
         found = np.array([mass, likelihood, tarp, *scores.rank_of_first(points, rng)])
-        quantiles = np.sort(draws, axis=0)[(np.array([0.16, 0.5, 0.84]) * len(draws)).astype(int)]
-        return Scored(mock.truth, Status.SHORT if is_short else Status.GOOD, found, quantiles)
+        ordered = np.sort(draws, axis=0)
+        return Scored(
+            mock.truth,
+            Status.SHORT if is_short else Status.GOOD,
+            found,
+            quantiles=ordered[(np.array([0.16, 0.5, 0.84]) * len(draws)).astype(int)],
+            moments=np.array([draws.mean(axis=0), draws.std(axis=0, ddof=min(1, len(draws) - 1))]),
+            extremes=ordered[[0, -1]],
+            n_draws=len(draws),
+        )
 
     def _likelihoods(self, mock: Mock, points: Array) -> Array:
         if self.log_likelihood is not None:

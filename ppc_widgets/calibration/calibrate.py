@@ -2,9 +2,11 @@
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import Executor
+from dataclasses import replace
 from typing import Any
 
 from ..families.convention import Convention, require_function
+from ..families.either_form import in_either_form
 from ..families.source import Source
 from ..jobs.launch import launch
 from ..jobs.plan import positive_count
@@ -38,7 +40,9 @@ def calibrate(
     For each mock: draw a truth, simulate data, fit them, and score where the truth lies in the posterior.
 
     Args:
-        truths: `prior(rng)`, a list or dict of `scipy.stats` distributions, or anything that `Draws` takes.
+        truths: `prior(rng)`, a list or dict of `scipy.stats` distributions, anything that `Draws` takes, or a
+            refinement or its `Job`, which is waited for. If they have names, each of your functions may take
+            `theta` as an array or as a dict.
         model, simulate: How data arise from a truth, as in `check`.
         log_prob: `log_prob(theta, data)`, which is sampled for each mock. Beside `fit`, it is only the density.
         fit: `fit(data, rng)`, your own inference. It returns what `Draws` takes, or a SciPy distribution.
@@ -77,6 +81,7 @@ def plan_calibration(
     steps: int | None = None,
     rng: Any = None,
     vectorize: bool = False,
+    in_magic: bool = False,
 ) -> CalibrationPlan:
     """Read and check the arguments, without calling any function of the user's."""
     if log_prob is None and fit is None:
@@ -88,16 +93,18 @@ def plan_calibration(
     origin = Truths.of(truths)
     indices = None if parameters is None else origin.indices(parameters)
     convention = Convention(origin.keys, bool(vectorize))
+    names = Convention(origin.fields if origin.keys is None else None)
+    source = Source.choose(model, simulate, convention)
 
     def density(function: Any, role: str) -> Density | None:
         if function is None:
             return None
         require_function(function, role, "theta", "data")
-        return Density(function, role, convention.restricted(indices))
+        return Density(in_either_form(function, names.restricted(indices).keys), role, convention.restricted(indices))
 
     work = CalibrationWork(
         origin,
-        Source.choose(model, simulate, convention),
+        replace(source, function=in_either_form(source.function, names.keys)),
         density(log_prob, "log_prob"),
         fit,
         density(log_likelihood, "log_likelihood"),
@@ -105,5 +112,6 @@ def plan_calibration(
         None if walkers is None else positive_count(walkers, "walkers", 4, 10_000),
         None if steps is None else positive_count(steps, "steps"),
         seed_from(rng),
+        in_magic,
     )
     return CalibrationPlan(work, n_mocks)

@@ -46,3 +46,13 @@ class Scored:
     scores: Array | None = None  # Mass, log-likelihood, TARP, then a rank per parameter.
     quantiles: Array | None = None  # 16%, 50% and 84% of each parameter.
     error: UserFunctionError | None = None
+    moments: Array | None = None  # The mean and standard deviation of each parameter.
+    extremes: Array | None = None  # Its lowest and highest draw.
+    n_draws: int = 0
+    truth_is_impossible: bool = False
+    has_gaps: bool = False  # The mock's data hold NaN or infinite values.
+
+
+def option_name(keyword: str, in_magic: bool) -> str:
+    """An argument of `calibrate`, as its user would type it."""
+    return f"--{keyword.replace('_', '-')}" if in_magic else f"{keyword}="

@@ -2,17 +2,22 @@
 
 import numpy as np
 
-from ..arrays import Rows
+from ..arrays import Array, Rows
 from ..inputs.draws import column_names
-from ..jobs.errors import UserFunctionError, WorkerCrashError
+from ..jobs.errors import UserFunctionError, at_theta
 from ..jobs.plan import Plan, Stage, positive_count
 from ..jobs.streams import stream
 from .batch import MOCKS, CalibrationWork
+from .failures import Failures
 from .mocks import Scored, Setup, Status
 from .result import CalibrationResult
 
 MAX_MOCKS = 1_000_000
 _HOPELESS = 20  # If this many first mocks all fail, the function is at fault.
+
+
+def _or_nan(values: Array | None, *shape: int) -> Array:
+    return np.full(shape, np.nan if values is None else values, float)
 
 
 class CalibrationPlan(Plan[CalibrationResult]):
@@ -23,8 +28,9 @@ class CalibrationPlan(Plan[CalibrationResult]):
         self.work = work
         self.retarget(target)
         self._setup: Setup | None = None
-        self._rows = {name: Rows(self.target) for name in ("truths", "status", "scores", "quantiles")}
-        self._first_error: UserFunctionError | None = None
+        self._rows: dict[str, Rows] = {}
+        self._failures = Failures(work.source.role)
+        self._untallied: list[Scored] = []
 
     def retarget(self, target: int) -> None:
         self.target = positive_count(target, "n_mocks", most=MAX_MOCKS)
@@ -46,36 +52,55 @@ class CalibrationPlan(Plan[CalibrationResult]):
 
     def _crashed(self, row: int) -> list[Scored]:
         truth = self.work.truths.draw(1, stream(self.work.seed, MOCKS, row))[0]
-        return [Scored(truth, Status.FAILED, error=UserFunctionError(str(WorkerCrashError.at(truth))))]
+        error = UserFunctionError(f"the worker failed{at_theta(truth)}: its process crashed, and again on a retry.")
+        return [Scored(truth, Status.FAILED, error=error)]
 
     def _fold(self, rows: range, batch: list[Scored]) -> None:
         assert self._setup is not None
         ndim = len(self._setup.fitted)
         for item in batch:
-            self._first_error = self._first_error or item.error
-            self._rows["truths"].append(item.truth[None])
-            self._rows["status"].append(np.array([item.status], np.int8))
-            self._rows["scores"].append(np.full((1, 3 + ndim), np.nan if item.scores is None else item.scores))
-            self._rows["quantiles"].append(np.full((1, 3, ndim), np.nan if item.quantiles is None else item.quantiles))
+            row = {
+                "truths": item.truth,
+                "status": np.int8(item.status),
+                "scores": _or_nan(item.scores, 3 + ndim),
+                "quantiles": _or_nan(item.quantiles, 3, ndim),
+                "moments": _or_nan(item.moments, 2, ndim),
+                "extremes": _or_nan(item.extremes, 2, ndim),
+                "n_draws": item.n_draws,
+                "truth_is_impossible": item.truth_is_impossible,
+            }
+            for name, value in row.items():
+                self._rows.setdefault(name, Rows(self.target)).append(np.asarray(value)[None])
+        self._untallied += batch
         self.computed = rows.stop
+        self._tally()
         enough = min(_HOPELESS, self.target)
-        if (
-            self._first_error
-            and self.computed >= enough
-            and (self._rows["status"].first(enough) == Status.FAILED).all()
-        ):
-            raise self._first_error
+        if self.computed >= enough and (self._rows["status"].first(enough) == Status.FAILED).all():
+            raise self._failures.by_cause()[0][2]
+
+    def _tally(self) -> None:
+        """Mocks past the target, which a last group may hold, count only once the run is extended."""
+        due = max(0, len(self._untallied) - (self.computed - self.completed))
+        for item in self._untallied[:due]:
+            self._failures.add(item)
+        del self._untallied[:due]
 
     def result(self, notes: tuple[str, ...]) -> CalibrationResult | None:
         setup, work = self._setup, self.work
         if setup is None or not self.completed:
             return None
+        self._tally()
+        failures = tuple((cause, count, str(error)) for cause, count, error in self._failures.by_cause())
         return CalibrationResult(
             names=column_names(work.truths.fields, setup.ndim),
             fitted=setup.fitted,
             has_likelihood=setup.has_likelihood,
             truths_are_draws=work.truths.are_draws,
-            first_error=str(self._first_error or ""),
+            truths_are_refined=work.truths.are_refined,
+            truths_doubt=work.truths.doubt,
+            in_magic=work.in_magic,
+            failures=failures,
+            first_error=failures[0][2] if failures else "",
             seed=work.seed,
             settings={
                 "n_mocks": self.target,

@@ -1,119 +1,134 @@
-"""A calibration in plain words."""
-
-from typing import TYPE_CHECKING
+"""A calibration's verdict in plain words."""
 
 import numpy as np
-from scipy import special
 
 from ..results.report import Report, pvalue_text
-from ..uniformity.ks import LEVEL
-from .mocks import Status
-from .scores import LOG_LIKELIHOOD, MASS, TARP
+from .evidence import CalibrationEvidence
+from .findings import Finding, Kind
+from .notes import OUTSIDE, loss_causes, notes_on
+from .scores import MASS
+from .sizes import CENTRAL, FAR
+from .verdict import LEAST_MOCKS, Outcome, Verdict
 
-if TYPE_CHECKING:
-    from .result import CalibrationResult
-
-_LEAST_MOCKS = 20
-_CLEAR = 2.7  # Standard errors, beyond which a cause is named.
-
-
-def is_tense(result: "CalibrationResult", key: str) -> bool:
-    return result.pvalue < LEVEL and (result[key].pvalue < LEVEL / 4 or abs(result.shift(key)) > _CLEAR)
+_MOST_SENTENCES = 6
+_NO_WIDTH = 1e-6
+_COLUMNS = ("score", "KS distance", "95% band", "KS p", "bias", "width", "68% holds", "")
 
 
-def _findings(result: "CalibrationResult") -> list[str]:
-    count = int(result.scored.sum())
-    clear = max(_CLEAR, -special.ndtri(0.005 / len(result.fitted)))
-    findings, widths = [], {}
-    for key, index in zip(result.rank_keys, result.fitted):
-        errors = -special.ndtri(result[key].values)
-        if abs(errors.mean()) * np.sqrt(count) > clear * max(1, errors.std()):
-            findings.append(
-                f"Biased in {result.names[index]}: the fit lies about {abs(errors.mean()):.2g}σ "
-                f"too {'high' if errors.mean() > 0 else 'low'}."
-            )
-        if abs(np.log(errors.std())) * np.sqrt(2 * count) > clear:
-            widths[result.names[index]] = errors.std()
-    mass = result.shift(MASS)
-    for word, sign in (("narrow", 1), ("wide", -1)):
-        names = [name for name, width in widths.items() if sign * (width - 1) > 0]
-        # A bias alone also pushes truths outwards.
-        if names or (sign * mass > _CLEAR and not widths and not (findings and sign > 0)):
-            which = f" in {', '.join(names)}" if names else ""
-            inside = np.mean(result[MASS].values < 0.68)
-            findings.append(f"Too {word}{which}: the posterior's 68% region holds the truth in {inside:.0%} of mocks.")
-    if LOG_LIKELIHOOD in result.choices and result.shift(LOG_LIKELIHOOD) < min(mass, 0) - _CLEAR:
-        findings.append(
-            "Not using the data, or not all of it: truths fit their own mocks better than the posterior's draws do. "
-            "A dropped correlation looks the same."
-        )
-    if not findings and is_tense(result, TARP) and not is_tense(result, MASS):
-        findings.append(
+def _two_digits(value: float) -> str:
+    return f"{value:,.0f}" if 10 <= value < 1e6 else f"{value:#.2g}".rstrip(".")
+
+
+def _name(evidence: CalibrationEvidence, key: str) -> str:
+    return evidence.names[evidence.fitted[evidence.rank_keys.index(key)]]
+
+
+def _joint_coverage(evidence: CalibrationEvidence, verdict: Verdict) -> float:
+    return float(np.mean(evidence.scores_of(evidence.scored & ~verdict.outside.mocks)[MASS] < CENTRAL))
+
+
+def _parameter_sentence(finding: Finding, name: str, verdict: Verdict) -> str:
+    opening = f"{finding.kind.capitalize()} in {name}"
+    if finding.kind is Kind.STRAY:
+        return f"{opening}: in {finding.size:.0%} of mocks the fit misses by over {FAR}σ. Does it find a wrong mode?"
+    if finding.kind is Kind.BIASED:
+        amount = f"about {_two_digits(abs(finding.size))}σ " if abs(finding.size) < 1 / _NO_WIDTH else ""
+        return f"{opening}: the fit lies {amount}too {'high' if finding.size > 0 else 'low'}."
+    if finding.size < _NO_WIDTH:
+        return f"{opening}: the posterior has almost no width."
+    width = f"the posterior is about {_two_digits(finding.size)} times as wide as it should be"
+    if any(item.kind is Kind.BIASED and item.key == finding.key for item in verdict.findings):
+        return f"{opening}: apart from the bias, {width}."
+    return (
+        f"{opening}: its 68% interval holds the truth in {verdict.sizes[finding.key].coverage:.0%} of mocks; {width}."
+    )
+
+
+def _sentence(finding: Finding, evidence: CalibrationEvidence, verdict: Verdict) -> str:
+    if finding.kind is Kind.SHAPE:
+        return f"The posterior has the wrong shape: the {finding.key} score strays {finding.size:.2g} from uniform."
+    if finding.kind is Kind.PRIOR:
+        return (
             "Truths lie nearer to, or further from, the prior's bulk than the fit expects: "
             "does it use the truths' prior?"
         )
-    worst = min(result, key=lambda key: result[key].pvalue)
-    return findings or [
-        f"The posterior has the wrong shape: the {worst} score strays {result[worst].distance:.2g} from uniform."
+    if finding.kind is Kind.UNUSED_DATA:
+        static = [_name(evidence, key) for key, size in verdict.sizes.items() if size.is_static]
+        return (
+            f"Not using the data, or not all of it: a truth fits its own mock better than {finding.size:.0%} of the "
+            "posterior's draws, where half is expected. "
+            + (
+                f"The posterior of {', '.join(static)} is much the same for every mock."
+                if static
+                else "A dropped correlation looks the same."
+            )
+        )
+    if finding.key == MASS:
+        each = f"; each is about {_two_digits(finding.size)} times as wide as it should be"
+        return (
+            f"{finding.kind.capitalize()} in the parameters together: the joint 68% region holds the truth in "
+            f"{_joint_coverage(evidence, verdict):.0%} of mocks{'' if np.isnan(finding.size) else each}."
+        )
+    return _parameter_sentence(finding, _name(evidence, finding.key), verdict)
+
+
+def _sentences(evidence: CalibrationEvidence, verdict: Verdict) -> tuple[str, ...]:
+    in_full = [
+        item for place, item in enumerate(verdict.findings) if place < _MOST_SENTENCES or item.key not in verdict.sizes
     ]
+    sentences = [_sentence(item, evidence, verdict) for item in in_full]
+    for kind in Kind:
+        rest = [_name(evidence, item.key) for item in verdict.findings if item.kind is kind and item not in in_full]
+        if rest:
+            sentences.append(f"Also {kind} in {', '.join(rest)}: the table has the sizes.")
+    if verdict.findings and (count := int(verdict.outside.mocks.sum())):
+        sentences.append(f"In {count:,} mocks {OUTSIDE}. The findings above leave those out.")
+    return tuple(sentences)
 
 
-def derived_notes(result: "CalibrationResult") -> list[str]:
-    total, notes = result.n_mocks, []
-    if result.n_failed:
-        notes.append(
-            f"{result.n_failed:,} of {total:,} mocks failed, and are left out of the scores. "
-            f"The first: {result.first_error}"
-        )
-    if result.n_unconverged:
-        notes.append(
-            f"{result.n_unconverged:,} of {total:,} mocks did not converge, and are left out of the scores. "
-            "Give more steps or, for a posterior with several modes, a fit of your own."
-        )
-    if short := np.count_nonzero(result.status == Status.SHORT):
-        notes.append(
-            f"{short:,} of {total:,} mocks have short chains, under ten autocorrelation times, "
-            "and may not have converged. They are thinned and scored; a tension may be the chains'."
-        )
-    if result.ignored:
-        notes.append(
-            f"The fit ignores {', '.join(result.names[index] for index in result.ignored)}. "
-            "This result is only as good as the spread of those truths: if the real data's values are rare among "
-            "them, a fault is hidden. See the 'ignored' view, and narrow the truths with refine()."
-        )
-    if result.truths_are_draws:
-        notes.append(
-            "The truths are draws, not the fit's prior. Correct code can fail this test unless that prior is flat."
-        )
-    if not result.has_likelihood:
-        notes.append(
-            "There is no log-likelihood score, so a fit that ignores the data would go unseen. Give log_likelihood=."
-        )
-    return notes
+def _headline(evidence: CalibrationEvidence, verdict: Verdict) -> str:
+    count, total, outcome = int(evidence.scored.sum()), evidence.n_mocks, verdict.outcome
+    size = f"{count:,} mock{'' if count == 1 else 's'}"
+    size += f"; {total - count:,} more failed or did not converge" if count < total else ""
+    size += f"; {planned:,} were planned" if (planned := evidence.settings["n_mocks"]) > total else ""
+    measured = f"({pvalue_text(evidence.pvalue)}, {size})"
+    doubt = "truths come from a refinement that has not arrived"
+    also = f" The {doubt}." if evidence.truths_doubt else ""
+    causes = loss_causes(evidence, verdict)
+    losses = ", and ".join(f"{cause} in {number:,} of {total:,} mocks" for cause, number in causes)
+    match outcome:
+        case Outcome.TENSION:
+            return f"Look harder: the fit is not honest about its parameters {measured}.{also}"
+        case Outcome.NO_TENSION:
+            return f"These scores show no tension {measured}."
+        case Outcome.DOUBTFUL_TRUTHS:
+            return f"No verdict: the {doubt}, and may miss a fault ({size})."
+        case Outcome.LOSSES_COULD_EXPLAIN:
+            return f"No verdict: {losses}. That alone could make an honest fit look wrong.{also}"
+        case Outcome.LOSSES_COULD_HIDE:
+            return f"No verdict: {losses}. Those could hide a fault.{also}"
+    if total < LEAST_MOCKS:
+        return f"No verdict: too few mocks are scored ({size}).{also}"
+    return f"No verdict: {losses}, which leaves too few.{also}"
 
 
-def report(result: "CalibrationResult") -> Report:
-    count = int(result.scored.sum())
-    size = f"{count:,} mock{'' if count == 1 else 's'}" + (
-        f"; {result.n_mocks - count:,} more failed or did not converge" if count < result.n_mocks else ""
+def _row(key: str, evidence: CalibrationEvidence, verdict: Verdict) -> tuple[str, ...]:
+    item, bias, width, coverage = evidence[key], "", "", ""
+    if size := verdict.sizes.get(key):
+        sign = "+" if size.bias > 0 else "-"
+        bias = f"{size.bias:+.2f}σ" if abs(size.bias) < 0.1 else f"{sign}{_two_digits(abs(size.bias))}σ"
+        width, coverage = f"×{_two_digits(size.width)}", f"{size.coverage:.0%}"
+    elif key == MASS and verdict.sizes:
+        coverage = f"{_joint_coverage(evidence, verdict):.0%}"
+    kinds = ", ".join(finding.kind for finding in verdict.findings if finding.key == key)
+    reading = f"tension: {kinds}" if kinds else "tension" if key in verdict.tense else ""
+    pvalue = pvalue_text(item.pvalue, named=False)
+    return key, f"{item.distance:.3f}", f"{item.band:.3f}", pvalue, bias, width, coverage, reading
+
+
+def report(evidence: CalibrationEvidence, verdict: Verdict) -> Report:
+    rows = tuple(_row(key, evidence, verdict) for key in evidence) if evidence.scored.any() else ()
+    alert = verdict.outcome is Outcome.TENSION
+    return Report(
+        _headline(evidence, verdict), _sentences(evidence, verdict), alert, _COLUMNS, rows, notes_on(evidence, verdict)
     )
-    alert = count >= _LEAST_MOCKS and result.pvalue < LEVEL
-    if alert:
-        headline = f"Look harder: the fit is not honest about its parameters ({pvalue_text(result.pvalue)}, {size})."
-    elif count < _LEAST_MOCKS:
-        headline = f"No verdict: too few mocks are scored ({size})."
-    else:
-        headline = f"These scores show no tension ({pvalue_text(result.pvalue)}, {size})."
-    rows = tuple(
-        (
-            key,
-            f"{item.distance:.3f}",
-            f"{item.band:.3f}",
-            f"{result.shift(key):+.1f}σ",
-            pvalue_text(item.pvalue, named=False),
-            "tension" if alert and is_tense(result, key) else "",
-        )
-        for key, item in (result.items() if count else ())
-    )
-    header = ("score", "KS distance", "95% band", "shift", "KS p", "")
-    return Report(headline, tuple(_findings(result)) if alert else (), alert, header, rows, result.notes)

@@ -15,6 +15,8 @@ from ..inputs.draws import Draws, as_draws, column_names
 from ..inputs.numbers import as_numbers
 from ..jobs.errors import blame
 from ..jobs.generators import seed_globals
+from ..jobs.job import Job
+from .mocks import option_name
 
 _LEAST_DRAWS = 30  # Fewer pairs are taken for bounds.
 
@@ -22,11 +24,19 @@ _LEAST_DRAWS = 30  # Fewer pairs are taken for bounds.
 @dataclass(frozen=True)
 class Truths:
     origin: Any  # `Draws`, a `Prior` or the user's function.
+    are_refined: bool = False
+    doubt: str = ""  # Why the refinement that gave them has not arrived.
 
     @classmethod
     def of(cls, truths: Any) -> "Truths":
         if isinstance(truths, Truths):
             return truths
+        if isinstance(truths, Job):
+            truths = truths.result()
+        if hasattr(truths, "prior_draws") and hasattr(
+            truths, "doubts"
+        ):  # A refinement, which this layer cannot import.
+            return cls(as_draws(truths), are_refined=True, doubt=" ".join(truths.doubts))
         if prior := Prior.recognise(truths):
             return cls(prior)
         if callable(truths):
@@ -53,16 +63,28 @@ class Truths:
     def keys(self) -> Fields | None:
         return self.fields if self.are_draws and self.origin.keyed else None
 
+    @property
+    def columns(self) -> Fields:
+        """Every name that `parameters` may hold: "w" for a whole vector, and "w[0]" for one entry."""
+        count = 1 + max((int(np.max(at)) for at in self.fields.values()), default=-1)
+        return {name: column for column, name in enumerate(column_names(self.fields, count))} | self.fields
+
     def indices(self, parameters: Any) -> tuple[int, ...]:
         """The `parameters` argument, whose entries are indices or names."""
-        given = [parameters] if isinstance(parameters, str) or not np.iterable(parameters) else parameters
-        columns = [np.ravel(self.fields.get(item, item) if isinstance(item, str) else item) for item in given]
+        given = [parameters] if isinstance(parameters, str) or not np.iterable(parameters) else list(parameters)
+        known = self.columns
+        if unknown := [item for item in given if isinstance(item, str) and item not in known]:
+            offer = f"one of {', '.join(self.fields)}, or an index" if known else "an index: these truths have no names"
+            raise ValueError(f"parameters holds {unknown[0]!r}; expected {offer}.")
+        columns = [np.ravel(known[item] if isinstance(item, str) else item) for item in given]
         indices = np.concatenate(columns or [np.empty(0)])
         if indices.dtype.kind not in "iu" or indices.min() < 0 or len(set(indices)) < len(indices):
             raise ValueError(f"parameters is {parameters!r}; expected different indices or names, such as [0, 2].")
         return tuple(indices.tolist())
 
-    def columns_in_fit(self, fields: Fields, width: int, ndim: int, fitted: tuple[int, ...]) -> list[int]:
+    def columns_in_fit(
+        self, fields: Fields, width: int, ndim: int, fitted: tuple[int, ...], in_magic: bool
+    ) -> list[int]:
         """Where each fitted parameter stands in a fit's draws: by name if both sides share any, else in order."""
         wanted = [column_names(self.fields, ndim)[index] for index in fitted]
         offered = column_names(fields, width)
@@ -73,7 +95,7 @@ class Truths:
         if width != len(fitted):
             raise ValueError(
                 f"fit returned draws of width {width}; expected shape (draws, {len(fitted)}). "
-                "If the fit infers only part of a truth, list its indices in parameters=."
+                f"If the fit infers only part of a truth, list its indices in {option_name('parameters', in_magic)}."
             )
         return list(range(width))
 

@@ -69,7 +69,10 @@ class Convention:
         current = None
         try:
             if self.vectorize:
-                values = as_numbers(function(self.block(theta), data), f"What {role} returned")
+                output = function(self.block(theta), data)
+                if isinstance(output, list):  # As in emcee, a row's tuple holds its blobs too.
+                    output = [row[0] if type(row) is tuple else row for row in output]
+                values = as_numbers(output, f"What {role} returned")
                 if values.size != len(theta):
                     raise ValueError(f"It returned shape {values.shape} for {len(theta)} rows. {_VECTORIZE_ADVICE}")
                 return values.reshape(-1)

@@ -95,8 +95,8 @@ class CovarianceCache:
     def __init__(self) -> None:
         self.latest: Covariance | None = None
 
-    def __reduce__(self) -> tuple[type, tuple[()]]:
-        return CovarianceCache, ()  # A worker starts with an empty one.
+    def __getstate__(self) -> dict[str, None]:
+        return {"latest": None}  # A copy starts empty.
 
     @contextmanager
     def active(self) -> Iterator[None]:

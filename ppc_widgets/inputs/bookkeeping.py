@@ -5,7 +5,6 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-from scipy import stats
 
 from ..arrays import Array
 from .numbers import as_numbers
@@ -62,6 +61,8 @@ def _is_log_density(values: Array, parameters: list[Array]) -> bool:
     rows = rows[np.isfinite(rows).all(axis=1)]
     if len(rows) < _FEWEST_ROWS or not (varies := np.ptp(rows, axis=0) > 0)[0] or varies.sum() < 2:
         return False
+    from scipy import stats
+
     standard = stats.zscore(rows[:, varies][:, 1:])
     distance = np.einsum("nd,dn->n", standard, np.linalg.pinv(standard))  # Mahalanobis's, squared, to a factor.
     return bool(stats.spearmanr(rows[:, 0], distance).statistic < -0.6)

@@ -3,7 +3,6 @@
 from typing import Any
 
 import numpy as np
-from scipy import stats
 
 from ..arrays import Array
 from .numbers import as_numbers
@@ -58,4 +57,6 @@ def are_nested_log_weights(log_weights: Array, log_likelihood: Array) -> bool:
     log_volume = log_weights[finite] - log_likelihood[finite]
     if len(log_volume) < 20 or np.ptp(log_volume) < 1 or not np.ptp(log_likelihood[finite]):
         return False
+    from scipy import stats
+
     return bool(stats.spearmanr(np.arange(len(log_volume)), log_volume).statistic < -0.9)

@@ -23,7 +23,6 @@ _GRACE_SECONDS = 0.3
 class Caller:
     """For a blocking call: the user's functions as they are, on the calling thread or the user's thread pool."""
 
-    used_globals = True
     note = ""
 
     def __init__(self, work: Work, threads: Executor | None = None) -> None:
@@ -107,18 +106,17 @@ class BackgroundCaller(Caller):
         self._errands, self._on_users_thread = _Errands(), False
         self._thread: threading.Thread | None = None
         self._running: Future[Any] | None = None
-        self._is_settled, self._knows_globals = False, False
+        self._is_settled = False
         self._copy_changes = self._original_changes = 0
 
     def expect_globals(self, used: bool) -> None:
-        self.used_globals, self._knows_globals = used or (self._knows_globals and self.used_globals), True
+        self._program.uses_globals = self._program.uses_globals or used
 
     def run(self, task: Task, context: Any, wait_for: Wait) -> Outcome:
         before = self._fingerprints()
-        call = partial(self._program.run, task, context, capture=True, with_globals=self.used_globals)
+        call = partial(self._program.run, task, context, capture=True, is_alone=self._on_users_thread)
         self._running = self._submit(partial(self._settings.copy().run, call))
         outcome = wait_for(self._running)
-        self.expect_globals(outcome.used_globals)
         if before:
             after = self._fingerprints()
             self._copy_changes += after[0] != before[0]
@@ -147,6 +145,7 @@ class BackgroundCaller(Caller):
         failed = any(outcome.error for outcome in outcomes)
         # One change of the originals may be a later cell's. A change in every batch is the function's.
         if self._frozen and (failed or self._copy_changes or self._original_changes > 1):
+            self.program.uses_globals = self._program.uses_globals
             self._frozen, self._program = None, self.program
             self.note = "Your functions change variables of their own, so leave those alone until the run ends."
             return True

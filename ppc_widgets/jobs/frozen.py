@@ -11,7 +11,17 @@ import numpy as np
 
 from ..arrays import Array
 from .generators import is_private_generator
-from .variables import MOST_ITEMS, attributes, globals_read, is_plain_object, is_users, own_methods, parts, reachable
+from .variables import (
+    MOST_ITEMS,
+    attributes,
+    globals_read,
+    is_ours,
+    is_plain_object,
+    is_users,
+    own_methods,
+    parts,
+    reachable,
+)
 
 COPY_BUDGET = 100_000_000  # Bytes of arrays that a background job copies. It reads the rest where they lie.
 
@@ -44,12 +54,12 @@ class FrozenCopy:
         self._private = {id(side) for pair in self._copies.values() if pair[0] is not pair[1] for side in pair}
 
     def fingerprint(self, root: Any) -> list[Any]:
-        """Of the original or the copy. It changes when a copied variable is assigned or written to."""
+        """Of the original or the copy. It changes when a copied variable of the user's is assigned or written to."""
         marks: list[Any] = []
         for value in reachable(root, lambda value: id(value) in self._private and not _is_table(value)):
             if id(value) in self._private and _is_table(value):
                 marks.append(_checksum(value))
-            elif id(value) in self._private and not is_private_generator(value):
+            elif id(value) in self._private and not is_private_generator(value) and not is_ours(value):
                 marks.append([_Same(part) for part in parts(value).values()])
         return marks
 

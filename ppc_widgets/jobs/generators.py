@@ -33,10 +33,16 @@ def _seed(generator: Any, word: int) -> None:
     if isinstance(generator, np.random.Generator):
         generator.bit_generator.state = type(generator.bit_generator)(word).state
     else:
-        generator.seed(word >> 32)
+        generator.seed(word)
 
 
-def _global_states() -> tuple[Any, ...]:
+def globals_restorer() -> Callable[[], Any]:
+    """A function that puts `np.random` and `random` back as they are now."""
+    restorers = _restorer(NUMPY_GLOBAL), _restorer(PYTHON_GLOBAL)
+    return lambda: [restore() for restore in restorers]
+
+
+def global_states() -> tuple[Any, ...]:
     state = NUMPY_GLOBAL.get_state(legacy=False)["state"]
     return *(np.asarray(part).tobytes() for part in state.values()), PYTHON_GLOBAL.getstate()
 
@@ -44,8 +50,8 @@ def _global_states() -> tuple[Any, ...]:
 class Borrowed:
     """The generators that one batch may seed. `undo` is given what puts them back.
 
-    `np.random` and `random` also serve whatever the user is running meanwhile. So a background batch leaves them
-    alone, unless `with_globals` says that its function needs them.
+    `np.random` and `random` are slow to seed, and also serve whatever the user is running meanwhile. So they are
+    left alone unless `with_globals`.
     """
 
     def __init__(self, private: Sequence[Any], with_globals: bool, undo: ExitStack) -> None:
@@ -62,36 +68,37 @@ class Borrowed:
     @property
     def used_globals(self) -> bool:
         """Whether anything has drawn from `np.random` or `random` since they were first seeded."""
-        self._used_globals |= self._fresh is not None and self._fresh != _global_states()
+        self._used_globals = self._used_globals or (self._fresh is not None and self._fresh != global_states())
         return self._used_globals
 
     def _borrow_globals(self) -> None:
         self._has_globals = True
-        for generator in (NUMPY_GLOBAL, PYTHON_GLOBAL):
-            self._undo.callback(_restorer(generator))
+        self._undo.callback(globals_restorer())
 
-    def seed(self, rng: np.random.Generator, needs_globals: bool) -> None:
-        words = rng.bit_generator.random_raw(3 + len(self._private)).tolist()
-        self._used_globals = needs_globals or self.used_globals
+    def seed(self, word: int, needs_globals: bool) -> None:
         if needs_globals and not self._has_globals:
             self._borrow_globals()
+        numba = sys.modules.get("numba._helperlib")
+        if not (self._has_globals or self._private or numba):
+            return
+        words = np.random.SeedSequence(word).generate_state(4 + len(self._private)).tolist()
         if self._has_globals:
+            self._used_globals = needs_globals or self.used_globals
             _seed(NUMPY_GLOBAL, words[0])
             _seed(PYTHON_GLOBAL, words[1])
-            self._fresh = _global_states()
-        self._seed_numba(words[2])
-        for generator, word in zip(self._private, words[3:]):
+            self._fresh = None if self._used_globals else global_states()
+        if numba:
+            self._seed_numba(numba, words[2:4])
+        for generator, word in zip(self._private, words[4:]):
             _seed(generator, word)
 
-    def _seed_numba(self, word: int) -> None:
+    def _seed_numba(self, numba: Any, words: list[int]) -> None:
         """Compiled by numba, `np.random` and `random` have states of their own, for each thread."""
-        if numba := sys.modules.get("numba._helperlib"):
-            pointers = numba.rnd_get_np_state_ptr(), numba.rnd_get_py_state_ptr()
-            for pointer, half in zip(pointers, divmod(word, 2**32)):
-                if not self._has_numba:
-                    self._undo.callback(numba.rnd_set_state, pointer, numba.rnd_get_state(pointer))
-                numba.rnd_seed(pointer, half)
-            self._has_numba = True
+        for pointer, word in zip((numba.rnd_get_np_state_ptr(), numba.rnd_get_py_state_ptr()), words):
+            if not self._has_numba:
+                self._undo.callback(numba.rnd_set_state, pointer, numba.rnd_get_state(pointer))
+            numba.rnd_seed(pointer, word)
+        self._has_numba = True
 
 
 _borrowed: ContextVar[Borrowed | None] = ContextVar("borrowed", default=None)
@@ -102,5 +109,6 @@ def seed_globals(rng: np.random.Generator, needs_globals: bool = False) -> None:
 
     `needs_globals` is for a function that may copy `np.random`'s state without drawing from it, as emcee does.
     """
+    word = rng.bit_generator.random_raw()  # Always one, so that the rest of `rng` is the same everywhere.
     if borrowed := _borrowed.get():
-        borrowed.seed(rng, needs_globals)
+        borrowed.seed(word, needs_globals)

@@ -16,7 +16,6 @@ from .snapshot import CannotTravelError, Snapshot
 from .task import Outcome, Task
 
 _MAX_REMEMBERED = 6
-_CLOCK_SLACK = 0.02  # File times come from a coarser clock.
 _remembered: dict[str, Any] = {}
 _opened: list[dict[str, int]] = []  # For each task that is being watched, the flags of the files that it opens.
 
@@ -76,7 +75,7 @@ def _audit_files() -> None:
 def _watching_files() -> Iterator[list[str]]:
     """Gives the files that the block opens and that are rewritten meanwhile, by it or by a program that it runs."""
     _audit_files()
-    began, written = time.time() - _CLOCK_SLACK, list[str]()
+    began, written = time.time(), list[str]()
     _opened.append({})
     try:
         yield written
@@ -88,8 +87,10 @@ def _watching_files() -> Iterator[list[str]]:
         if flags & os.O_APPEND or "__pycache__" in path or path.startswith(("/proc/", "/sys/")):
             continue
         try:
-            is_written = os.path.isfile(path) and os.path.getmtime(path) >= began
-            is_written |= bool(flags & os.O_CREAT) and not os.path.exists(path)
+            if flags & (os.O_WRONLY | os.O_CREAT):
+                is_written = os.path.isfile(path) or not os.path.exists(path)
+            else:
+                is_written = os.path.isfile(path) and os.path.getmtime(path) >= began
         except OSError:  # Removed in that very moment.
             is_written = True
         if is_written:

@@ -98,6 +98,9 @@ class _Pickler(cloudpickle.Pickler):
         if type(obj) is CodeType:
             # cloudpickle drops the file's name, without which a traceback cannot show the user's line.
             return _code_in_file, (*self.dispatch_table[CodeType](obj), obj.co_filename)
+        if type(obj).__module__.startswith("scipy.stats.") and hasattr(obj, "icdf"):
+            # Called without arguments, `Normal.__new__` makes a standard normal, whatever state it is then given.
+            return object.__new__, (type(obj),), vars(obj)
         if type(obj) in (np.ndarray, np.memmap):
             if (file := _mapped_file(obj)) is not None and obj.size:
                 offset = file.offset + obj.ctypes.data - file.ctypes.data

@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
-from .generators import Borrowed
+from .generators import Borrowed, global_states, globals_restorer
 from .plan import Stage, Work
 from .turns import turn
 from .variables import private_generators
@@ -47,34 +47,46 @@ class Outcome:
     files_written: frozenset[str] = frozenset()
 
 
-@dataclass(frozen=True)
+@dataclass
 class Program:
-    """A plan's work, beside the random generators that the user's functions bring along."""
+    """A plan's work, beside what is known of the random generators that the user's functions draw from."""
 
     work: Work
-    generators: list[Any]
+    generators: list[Any]  # Those that the functions bring along.
+    uses_globals: bool | None = None  # Whether they draw from `np.random` or `random`.
 
     @classmethod
     def of(cls, work: Work) -> "Program":
         return cls(work, private_generators(work))
 
-    def run(self, task: Task, context: Any, capture: bool, with_globals: bool = True) -> Outcome:
-        """Errors come back as values, beside what was printed before them."""
-        outcome, printed = Outcome(), io.StringIO()
+    def run(self, task: Task, context: Any, capture: bool, is_alone: bool = True) -> Outcome:
+        """Errors come back as values. `is_alone` means that no cell of the user's is running beside it."""
+        printed = io.StringIO()
         with turn() as undo:
             # One BLAS thread everywhere keeps sums in one order, and so results identical.
             undo.enter_context(_thread_pools().limit(limits=1))
-            borrowed = Borrowed(self.generators, with_globals, undo)
             if capture:
                 _divert_output(printed, undo)
-            began = time.perf_counter()
+            states, restore = global_states(), globals_restorer()
+            outcome = self._attempt(task, context, undo)
+            if is_alone and not self.uses_globals and states != global_states():
+                restore()  # The function draws from them after all, though not at every call.
+                self.uses_globals = True
+                outcome = self._attempt(task, context, undo)
+        lines = dict.fromkeys(_WARNING.sub(r"\1", printed.getvalue()).splitlines())
+        outcome.messages = [line[:500] for line in lines if line.strip()][: MAX_MESSAGES + 1]
+        return outcome
+
+    def _attempt(self, task: Task, context: Any, undo: ExitStack) -> Outcome:
+        outcome, began = Outcome(), time.perf_counter()
+        with undo.enter_context(ExitStack()) as give_back:
+            borrowed = Borrowed(self.generators, self.uses_globals is not False, give_back)
             try:
                 outcome.value = task.compute(self.work, context, task.rows, task.inputs)
             except Exception as error:
                 outcome.error = error
-            outcome.seconds, outcome.used_globals = time.perf_counter() - began, borrowed.used_globals
-        lines = dict.fromkeys(_WARNING.sub(r"\1", printed.getvalue()).splitlines())
-        outcome.messages = [line[:500] for line in lines if line.strip()][: MAX_MESSAGES + 1]
+            self.uses_globals = outcome.used_globals = self.uses_globals or borrowed.used_globals
+        outcome.seconds = time.perf_counter() - began
         return outcome
 
 

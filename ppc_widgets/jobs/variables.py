@@ -51,8 +51,12 @@ def is_plain_object(value: Any) -> bool:
     )
 
 
+def is_ours(value: Any) -> bool:
+    return type(value).__module__.partition(".")[0] == _PACKAGE
+
+
 def attributes(value: Any) -> dict[str, Any]:
-    if type(value).__module__.partition(".")[0] == _PACKAGE:
+    if is_ours(value):
         return value.__getstate__() or {}
     try:
         return dict(object.__getattribute__(value, "__dict__"))  # A proxy's `__getattr__` must not run.
@@ -100,7 +104,7 @@ def parts(value: Any, name: str = "") -> dict[str, Any]:
         return {f"{name}[{key!r}]": item for key, item in islice(items, MOST_ITEMS)}
     if isinstance(value, type) or (isinstance(value, ModuleType) and not is_users(value.__name__)):
         return {}
-    prefix = "" if type(value).__module__.partition(".")[0] == _PACKAGE else f"{name}."
+    prefix = "" if is_ours(value) else f"{name}."
     members = own_methods(type(value)) | attributes(value)
     return {prefix + key: item for key, item in members.items() if key != "__builtins__"}
 

@@ -217,6 +217,7 @@ def shut_down() -> None:
 def _kill_all() -> None:
     """This runs before multiprocessing's own handler, which would wait for the workers."""
     if os.getpid() == _OWNER:
+        _lock.acquire()  # For good, so that no job starts another.
         for worker in list(_alive):
             worker.kill()
         shut_down()

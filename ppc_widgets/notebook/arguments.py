@@ -4,6 +4,7 @@ import argparse
 import inspect
 import os
 from collections.abc import Callable, Mapping
+from concurrent.futures import CancelledError
 from dataclasses import dataclass
 from typing import Any
 
@@ -58,13 +59,13 @@ CALIBRATE = _parser(
     {
         "--log-prob": "log_prob(theta, data), sampled for each mock",
         "--fit": "fit(data, rng), your own inference",
-        "--parameters": "the indices of a truth that the fit infers",
+        "--parameters": "the names or indices of a truth that the fit infers",
         "-n --n-mocks": "mocks (500)",
         "--walkers": "per ensemble",
         "--steps": "per chain (from τ)",
     },
 )
-CALIBRATE.add_argument("truths", metavar="TRUTHS", help="prior(rng), a list of distributions, or draws")
+CALIBRATE.add_argument("truths", metavar="TRUTHS", help="prior(rng), distributions, draws, or a refinement or its Job")
 
 
 @dataclass(frozen=True)
@@ -128,16 +129,26 @@ def _check(options: dict[str, Any], body: str, namespace: Mapping[str, Any]) -> 
     if "data" not in options:
         raise UsageError("--data is required, as in: %%ppcheck sampler --data y --x x")
     draws = as_draws(options.pop("chain", None), options.pop("discard", None), options.pop("thin", None))
-    function = compile_body(body, namespace, draws.fields, draws.keyed, options["vectorize"])
+    function = compile_body(body, namespace, draws.fields, options["vectorize"])
     return plan_check(draws, simulate=function, **options)
+
+
+def _parameters(text: str, truths: Truths, namespace: Mapping[str, Any]) -> Any:
+    """The truths' names outrank the notebook's, as they do in the body."""
+    words, known = [word.strip() for word in _unquoted(text).split(",")], truths.columns
+    if all(word in known or word.isdigit() or (word.isidentifier() and word not in namespace) for word in words):
+        return [int(word) if word.isdigit() and word not in known else word for word in words]
+    return _evaluate(text, "parameters", {**namespace, **{name: name for name in known}})
 
 
 def _calibrate(options: dict[str, Any], body: str, namespace: Mapping[str, Any]) -> Plan[Any]:
     if "fit" not in options and "log_prob" not in options:
         raise UsageError("--log-prob or --fit is required, as in: %%ppcalibrate prior --log-prob log_prob")
     truths = Truths.of(options.pop("truths"))
-    function = compile_body(body, namespace, truths.fields, truths.keys is not None, options["vectorize"])
-    return plan_calibration(truths, simulate=function, **options)
+    if "parameters" in options:
+        options["parameters"] = _parameters(options["parameters"], truths, namespace)
+    function = compile_body(body, namespace, truths.fields, options["vectorize"])
+    return plan_calibration(truths, simulate=function, in_magic=True, **options)
 
 
 _PLANNERS: dict[argparse.ArgumentParser, Callable[..., Plan[Any]]] = {CHECK: _check, CALIBRATE: _calibrate}
@@ -147,14 +158,17 @@ def start_cell(parser: MagicArgumentParser, line: str, body: str, namespace: Map
     """Start the job that a cell describes. Every mistake in it is a one-line usage error."""
     given = vars(parser.parse_args(_split(line)))
     out, wait, vectorize, stats = (given.pop(name, None) for name in ("out", "wait", "vectorize", "stats"))
+    parameters = given.pop("parameters", None)  # Read once the truths' names are known.
     if out is not None and not out.isidentifier():
         raise UsageError(f"--out is {out}; expected a variable's name.")
     options = {name: _evaluate(text, name, namespace) for name, text in given.items() if text is not None}
+    if parameters is not None:
+        options["parameters"] = parameters
     if stats is not None:
         options["statistics"] = _statistics(stats, namespace)
     workers = options.pop("workers", None)
     options |= {"rng": options.pop("seed", None), "vectorize": vectorize}
     try:
         return Command(start(_PLANNERS[parser](options, body, namespace), workers), out, wait)
-    except (TypeError, ValueError) as error:
+    except (TypeError, ValueError, CancelledError) as error:
         raise UsageError(" ".join(str(error).split())) from None

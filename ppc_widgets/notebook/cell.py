@@ -17,12 +17,14 @@ from ..jobs.variables import names_read
 FAMILIES = {name: getattr(families, name) for name in families.__all__}
 
 
-def _parameter_lines(fields: Fields, used: set[str], keyed: bool, vectorize: bool) -> str:
+def _parameter_lines(fields: Fields, used: set[str], vectorize: bool) -> str:
     """Assignments that give each parameter its name. Vectorised, a scalar one is a column, ready to broadcast."""
     lines = []
     for name, columns in fields.items():
         if name in used - {"theta", "rng"} and not keyword.iskeyword(name):
-            value = f"theta[{name!r}]" if keyed else f"theta[{':, ' if vectorize else ''}{columns}]"
+            # theta is a dict under emcee's parameter_names, or if the body uses it as one.
+            column = f"theta[{':, ' if vectorize else ''}{columns}]"
+            value = f"(theta[{name!r}] if theta.__class__ is {{}}.__class__ else {column})"
             lines.append(f"{name} = {value}{'[:, None]' if vectorize and not isinstance(columns, list) else ''}")
     return "\n".join(lines)
 
@@ -37,9 +39,7 @@ def _register(source: str) -> str:
     return shell.compile.cache(source, len(shell.history_manager.input_hist_raw) - 1)
 
 
-def compile_body(
-    body: str, namespace: Mapping[str, Any], fields: Fields, keyed: bool, vectorize: bool
-) -> Callable[..., Any]:
+def compile_body(body: str, namespace: Mapping[str, Any], fields: Fields, vectorize: bool) -> Callable[..., Any]:
     """The function reads the notebook's names as they are now, and can change none of them."""
     source = "\n" + textwrap.dedent(body)  # Line 1 is the magic's own.
     filename = _register(source)
@@ -52,7 +52,7 @@ def compile_body(
         statements[-1] = ast.copy_location(ast.Return(last.value), last)
         used = {node.id for statement in statements for node in ast.walk(statement) if isinstance(node, ast.Name)}
         module = ast.parse("def cell(theta, rng): pass")
-        prologue = ast.parse(_parameter_lines(fields, used, keyed, vectorize)).body
+        prologue = ast.parse(_parameter_lines(fields, used, vectorize)).body
         module.body[0].body = prologue + statements  # type: ignore[attr-defined]
         code = compile(module, filename, "exec")
     except SyntaxError as error:

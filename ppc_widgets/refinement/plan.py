@@ -1,17 +1,19 @@
 """Rounds of simulations, each aimed by those before it."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from ..arrays import Array, Rows
+from ..families.either_form import is_untried
 from ..families.priors import Prior
 from ..families.source import Source, unambiguous_count
-from ..inputs.draws import Draws, column_names
+from ..inputs.draws import Draws
 from ..inputs.numbers import as_numbers
 from ..inputs.observed import Grid
-from ..jobs.errors import WorkerCrashError, blame
+from ..jobs.errors import UserFunctionError, WorkerCrashError, blame
 from ..jobs.generators import seed_globals
 from ..jobs.plan import Plan, Stage, Work
 from ..jobs.streams import Streams, stream
@@ -58,6 +60,9 @@ class RefinementWork(Work):
         return observed
 
     def simulate(self, observed: Array, rows: range, theta: Array) -> Array:
+        if is_untried(self.source.function):
+            with suppress(UserFunctionError):
+                self.trial(None, rows, theta[:1])
         summaries = []
         for offset in range(0, len(rows), self.unit):
             block = theta[offset : offset + self.unit]
@@ -83,7 +88,7 @@ class RefinementPlan(Plan[RefinementResult]):
 
     def _propose(self, mixture: Mixture | None) -> None:
         rng = stream(self.work.seed, PROPOSALS, len(self._mixtures), 1)
-        scores = mixture.draw(self._round, rng) if mixture else rng.normal(size=(self._round, len(self._prior.factors)))
+        scores = mixture.draw(self._round, rng) if mixture else rng.normal(size=(self._round, self._prior.ndim))
         theta = self._prior.from_scores(scores.clip(-_FARTHEST, _FARTHEST))
         if np.isnan(theta).any():
             raise ValueError("A distribution of the prior gives NaN; expected valid parameters for each.")
@@ -173,9 +178,10 @@ class RefinementPlan(Plan[RefinementResult]):
         rows, theta = near[chosen], self._theta.first(count)
         if unusable := count - len(order):
             notes += (f"{unusable:,} of {count:,} simulations gave a NaN or infinite summary, and are never kept.",)
-        names = column_names(self._prior.fields, theta.shape[1]) if self._prior.fields else None
+        draws = Draws(theta[rows], weights=weights)
+        vars(draws).update(fields=self._prior.fields)  # `names=` cannot keep a vector's entries under one name.
         return RefinementResult(
-            draws=Draws(theta[rows], names=names, weights=weights),
+            draws=draws,
             prior_draws=self._theta.first(min(self._round, 4000)),
             observed=self._observed,
             summaries=self._summaries.first(count)[rows],

@@ -2,9 +2,11 @@
 
 from collections.abc import Callable
 from concurrent.futures import Executor
+from dataclasses import replace
 from typing import Any
 
 from ..families.convention import Convention, require_function
+from ..families.either_form import in_either_form
 from ..families.priors import Prior
 from ..families.source import Source
 from ..inputs.observed import observe
@@ -34,7 +36,8 @@ def refine(
     The result goes straight into `calibrate` as its truths.
 
     Args:
-        prior: A list or dict of `scipy.stats` distributions, one per parameter.
+        prior: A list or dict of `scipy.stats` distributions, each univariate or a multivariate normal. With a
+            dict, `model` or `simulate` may take `theta` as an array or as a dict.
         data: The observed values.
         model, simulate: How data arise, as in `check`.
         summary: `summary(data)` returns a few numbers. A parameter that they ignore keeps its prior.
@@ -51,14 +54,15 @@ def refine(
         3
     """
     factors = Prior.recognise(prior)
-    if factors is None or not all(hasattr(item, "ppf") or hasattr(item, "icdf") for item in factors.factors):
+    if factors is None or not factors.has_quantiles:
         raise TypeError(
-            f"prior is {prior!r}; expected a list of univariate scipy.stats distributions, one per parameter."
+            f"prior is {prior!r}; expected a list of univariate scipy.stats distributions, or multivariate normals."
         )
     require_function(summary, "summary", "data")
     keep = positive_count(keep, "keep", least=10, most=100_000)
     target = positive_count(n_simulations, "n_simulations (at least twice keep)", least=2 * keep)
     observed, grid, _ = observe(data)
     source = Source.choose(model, simulate, Convention(vectorize=bool(vectorize)))
+    source = replace(source, function=in_either_form(source.function, factors.fields))
     work = RefinementWork(source, summary, observed.values, grid, seed_from(rng))
     return launch(RefinementPlan(work, factors, target, keep), workers, progress, background)

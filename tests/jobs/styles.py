@@ -67,6 +67,10 @@ def mean(theta):
     return buffer
 """,
     ),
+    "a new-style SciPy distribution": (
+        "",
+        "import scipy.stats as s; one = s.Normal(mu=1, sigma=2)\ndef mean(theta): return theta[0] * x * one.mean()",
+    ),
     "a cached helper": (FAIL, "@functools.cache\ndef grid(): return x\ndef mean(theta): return theta[0] * grid()"),
     "a lock": (UNSENT, "guard = threading.Lock()\ndef mean(theta):\n    with guard: return theta[0] * x"),
     "an open database": (
@@ -193,9 +197,13 @@ SIMULATORS = {
         "own = np.random.default_rng()\ndef simulate(theta, rng): return own.normal(theta[0] * x, 0.1)",
     ),
     "np.random": ("", "def simulate(theta, rng): return np.random.normal(theta[0] * x, 0.1)"),
+    "np.random at some draws": (
+        "",
+        "def simulate(theta, rng): return (np.random if theta[0] > 2.02 else rng).normal(theta[0] * x, 0.1)",
+    ),
     "np.random and a lock": (
         UNSENT,
-        "guard = threading.Lock()\ndef simulate(theta, rng): return np.random.normal(theta[0] * x, 0.1 + guard.locked())",
+        "lock = threading.Lock()\ndef simulate(theta, rng): return np.random.normal(theta[0] * x, .1 + lock.locked())",
     ),
     "numba's np.random": (
         "",

@@ -36,12 +36,17 @@ def test_light_tailed_data_bring_no_rejection():
 @pytest.mark.parametrize("scale", [1, 1e-25])
 def test_sufficient_summaries_give_the_exact_posterior(scale):
     data = np.random.default_rng(0).normal(3, 1, 16) * scale
-    draws = refine(
-        [stats.Normal(sigma=scale)], data, lambda theta: Normal(theta[0], scale), summary=np.mean, keep=500, **QUIET
-    ).draws
-    mean = draws.weights @ draws.values[:, 0]
-    assert mean / scale == pytest.approx(data.sum() / 17 / scale, abs=0.04)
-    assert np.sqrt(draws.weights @ (draws.values[:, 0] - mean) ** 2) / scale == pytest.approx(17**-0.5, rel=0.12)
+
+    def moments(seed):
+        prior, model = [stats.Normal(sigma=scale)], lambda theta: Normal(theta[0], scale)
+        draws = refine(prior, data, model, summary=np.mean, keep=500, **(QUIET | {"rng": seed})).draws
+        mean = draws.weights @ draws.values[:, 0]
+        return mean, np.sqrt(draws.weights @ (draws.values[:, 0] - mean) ** 2)
+
+    # One run's width scatters by 6%.
+    mean, sd = np.mean([moments(seed) for seed in range(4)], axis=0) / scale
+    assert mean == pytest.approx(data.sum() / 17 / scale, abs=0.04)
+    assert sd == pytest.approx(17**-0.5, rel=0.1)
 
 
 def test_noisy_summaries_do_not_drown_a_sharp_one():
