@@ -9,6 +9,7 @@ from .calibration.calibrate import calibrate
 from .calibration.result import CalibrationResult
 from .families import (
     Binomial,
+    Family,
     Multinomial,
     MultivariateNormal,
     NegativeBinomial,
@@ -25,6 +26,7 @@ from .predictive.check import check
 from .predictive.result import CheckResult
 from .refinement.refine import refine
 from .refinement.result import RefinementResult
+from .statistics import Statistic
 
 if TYPE_CHECKING:
     from .notebook.panel import Panel
@@ -35,6 +37,7 @@ __all__ = [
     "CalibrationResult",
     "CheckResult",
     "Draws",
+    "Family",
     "Job",
     "Multinomial",
     "MultivariateNormal",
@@ -44,6 +47,7 @@ __all__ = [
     "Poisson",
     "PowerSpectrum",
     "RefinementResult",
+    "Statistic",
     "StudentT",
     "UserFunctionError",
     "WorkerCrashError",

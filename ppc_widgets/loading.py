@@ -5,15 +5,12 @@ from typing import Any
 
 from .calibration.result import CalibrationResult
 from .inputs.draws import Draws
-from .inputs.observed import Observed
 from .inputs.selection import Trace
-from .predictive.pit import Profile
 from .predictive.result import CheckResult
-from .predictive.statistics import Column
 from .refinement.result import RefinementResult
 from .results import storage
 
-_SAVED = (CheckResult, CalibrationResult, RefinementResult, Draws, Trace, Observed, Column, Profile)
+_SAVED = (CheckResult, CalibrationResult, RefinementResult, Draws, Trace)
 
 
 def load(path: str | os.PathLike[str]) -> Any:

@@ -10,10 +10,9 @@ import numpy as np
 from ..arrays import Array
 from ..families.convention import Convention
 from ..families.source import Source, unambiguous_count
+from ..inputs.grid import Grid
 from ..inputs.numbers import as_numbers
-from ..inputs.observed import Grid
 from ..jobs.errors import UserFunctionError, at_theta
-from ..jobs.streams import Streams
 from .ensembles import LogProb
 
 CALL_NUMBERS = 80_000  # Data values in one vectorised call.
@@ -71,8 +70,8 @@ def model_log_likelihood(source: Source, grid: Grid, points: Array, data: Array)
     def evaluate(block: Array) -> Array:
         if not source.convention.vectorize or unambiguous_count(len(block), grid) == len(block):
             with suppress(UserFunctionError):
-                family = source.evaluate(block, grid, Streams(0, 0, range(len(block)), len(block)))
-                return np.broadcast_to(family.log_likelihood(data.reshape(1, -1)), len(block))
+                family = source.evaluate(block, grid, np.random.default_rng(0))
+                return np.broadcast_to(family.log_likelihood(data.reshape(1, 1, -1))[:, 0], len(block))
         # An approximate fit may draw where the model is undefined; the data are impossible there.
         return _in_blocks(evaluate, block, (len(block) + 1) // 2) if len(block) > 1 else np.array([-np.inf])
 

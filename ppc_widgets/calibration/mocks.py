@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from ..arrays import Array
-from ..inputs.observed import Grid
+from ..inputs.grid import Grid
 from ..jobs.errors import UserFunctionError
 
 

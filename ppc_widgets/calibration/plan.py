@@ -5,7 +5,7 @@ import numpy as np
 from ..arrays import Array, Rows
 from ..inputs.draws import column_names
 from ..jobs.errors import UserFunctionError, at_theta
-from ..jobs.plan import Plan, Stage, positive_count
+from ..jobs.plan import Plan, Stage, State, positive_count
 from ..jobs.streams import stream
 from .batch import MOCKS, CalibrationWork
 from .failures import Failures
@@ -85,7 +85,7 @@ class CalibrationPlan(Plan[CalibrationResult]):
             self._failures.add(item)
         del self._untallied[:due]
 
-    def result(self, notes: tuple[str, ...]) -> CalibrationResult | None:
+    def result(self, state: State, notes: tuple[str, ...]) -> CalibrationResult | None:
         setup, work = self._setup, self.work
         if setup is None or not self.completed:
             return None

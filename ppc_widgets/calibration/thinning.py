@@ -5,26 +5,14 @@ import numpy as np
 from ..arrays import Array
 from ..inputs.burn_in import autocorrelation_time
 from ..inputs.draws import Draws
-
-_MOST_WALKERS = 512
-_PROBED = 2000
-
-
-def _hidden_walkers(values: Array) -> int:
-    """In a flattened ensemble, a row resembles the one a whole ensemble later. 1 for any other chain."""
-    probe = values[-_PROBED:, np.ptp(values, axis=0).argmax()]
-    probe = (probe - probe.mean()) / (probe.std() or 1)
-    lags = np.arange(1, min(_MOST_WALKERS, len(probe) // 2) + 1)
-    likeness = np.correlate(probe, probe, "full")[len(probe) - 1 + lags] / len(probe)
-    return int(lags[likeness.argmax()]) if len(lags) and likeness.max() > 5 / np.sqrt(len(probe)) else 1
+from ..inputs.walkers import walkers_of
 
 
 def independent_draws(draws: Draws, most: int, rng: np.random.Generator) -> tuple[Array, bool]:
     """At most `most` draws, and whether the chain holds under ten autocorrelation times."""
     if draws.weights is not None:
         return draws.values[draws.order(int(np.clip(draws.effective_size, 1, most)), rng)], False
-    is_ensemble = draws.trace is not None and len(draws.trace.walkers) > 1
-    walkers = int(draws.strands.max()) + 1 if is_ensemble else _hidden_walkers(draws.values)
+    walkers = int(walkers_of(draws).max()) + 1
     chain = draws.values[len(draws) % walkers :].reshape(-1, walkers, draws.values.shape[1])
     taus = autocorrelation_time(chain[-20_000:])
     tau = np.max(taus, initial=1.0, where=np.isfinite(taus))

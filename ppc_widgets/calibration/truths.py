@@ -9,7 +9,7 @@ import numpy as np
 from ..arrays import Array
 from ..families.convention import require_function
 from ..families.priors import Prior
-from ..families.scipy_adapter import is_distribution
+from ..families.scipy_objects import is_distribution
 from ..inputs.chains import Fields
 from ..inputs.draws import Draws, as_draws, column_names
 from ..inputs.numbers import as_numbers

@@ -1,126 +1,190 @@
 """What every distribution of the data offers."""
 
-import copy
-from collections.abc import Sequence
-from dataclasses import replace
-from typing import Any, Self
+import dataclasses
+from collections.abc import Callable, Sequence
+from typing import Any, ClassVar, Self, dataclass_transform, get_type_hints
 
 import numpy as np
 
 from ..arrays import Array, Shape
-from ..inputs.numbers import private_copy, round_if_counts, unit_of
-from ..inputs.observed import Grid
-from ..jobs.streams import Streams
-from .parameters import NOT_NAN, REAL, BadParameterError, Parameter
+from ..inputs.grid import Grid
+from ..inputs.numbers import private_copy, unit_of
+from .parameters import REAL, BadParameterError, Parameter
+from .residuals import quantile_residuals
 
 
+@dataclass_transform(eq_default=False)
 class Family:
-    """A distribution of the data at one draw or, after `stack`, at several.
+    """A distribution of the data. Subclass it with annotated fields, `log_density`, `cdf` and `sample`.
 
-    Building one only stores its arguments, since a model does so at every draw. The other methods belong to
-    a stacked family, and work on rows of flat data: `(draws or 1, points)`.
+    The fields become the arguments. When the methods are called, each field is a float64 array that broadcasts
+    against `y`, so they are written as for single numbers. A field annotated as `Location` or `Scale` is converted to
+    the data's unit, and a `Scale` must be positive. For whole numbers, set `support = COUNT`.
+
+    >>> from ppc_widgets.families import Location, Scale
+    >>> class Logistic(Family):
+    ...     loc: Location
+    ...     scale: Scale
+    ...     def log_density(self, y):
+    ...         return -2 * np.log(2 * np.cosh((y - self.loc) / self.scale / 2)) - np.log(self.scale)
+    ...     def cdf(self, y):
+    ...         return 1 / (1 + np.exp((self.loc - y) / self.scale))
+    ...     def sample(self, rng, shape):
+    ...         return rng.logistic(self.loc, self.scale, shape)
+    >>> Logistic(1.0, scale=2.0).residuals(np.array([1.0])).tolist()
+    [0.0]
     """
 
-    signature: tuple[Parameter, ...]
-    parameters: list[Any]
-    grid: Grid
     support = REAL
-    has_likelihood = True
-    has_residuals = True
-    is_pointwise = True  # The log-likelihood of a subset is the sum of its `log_density`.
+    is_independent = True  # The points are independent, so a subset's log-likelihood is the sum of its own terms.
+    scatter_words: ClassVar[str] = "what the model expects"  # As in "scatter is twice …".
+    x_is_frequency: ClassVar[bool] = False
+    _parameters: ClassVar[dict[str, Parameter]] = {}
 
-    def __init__(self, *parameters: Any) -> None:
+    def __init_subclass__(cls) -> None:
+        dataclasses.dataclass(cls, eq=False)
+        hints = get_type_hints(cls, include_extras=True)
+        cls._parameters = {
+            field.name: dataclasses.replace(_declared(hints[field.name]), name=field.name)
+            for field in dataclasses.fields(cls)  # type: ignore[arg-type]
+            if field.metadata.get("is_parameter", True)
+        }
+
+    def __post_init__(self) -> None:
         # A model may fill the same buffer again at the next draw.
-        self.parameters = [private_copy(value) for value in parameters]
+        values = vars(self)
+        for name in self._parameters:
+            values[name] = private_copy(values[name])
+
+    def log_density(self, y: Array) -> Array:
+        """ln p(y) at each point, with every constant; for dependent points, given the others."""
+        raise NotImplementedError(f"{self.name} has no method log_density(y).")
+
+    def cdf(self, y: Array) -> Array:
+        """P(Y ≤ y)."""
+        raise NotImplementedError(f"{self.name} has no method cdf(y).")
+
+    def sf(self, y: Array) -> Array:
+        """P(Y > y). Override it to keep residuals accurate beyond 7σ."""
+        return 1 - self.cdf(y)
+
+    def atom(self, y: Array) -> Array | None:
+        """P(Y = y), or `None` if no single value has any probability."""
+        return np.exp(self.log_density(y)) if self.support.whole else None
+
+    def sample(self, rng: np.random.Generator, shape: Shape) -> Array:
+        """Random data of this `shape`, to which the fields broadcast."""
+        raise NotImplementedError(f"{self.name} has no method sample(rng, shape).")
+
+    def log_likelihood(self, y: Array) -> Array:
+        """ln p of each whole data set, whose points lie along the last axis."""
+        return self.log_density(y).sum(axis=-1)
+
+    def residuals(self, y: Array, place: Array | None = None) -> Array:
+        """z = Φ⁻¹(F(y)), which is standard normal if the model holds (Dunn and Smyth 1996).
+
+        A value with a probability of its own covers a whole step of F. It is put at `place`, from 0 to 1, within that
+        step or, without a `place`, gets the mean z over the step.
+        """
+        return quantile_residuals(self, y, place)
+
+    # The rest is for the package, which evaluates many draws in one call.
 
     @property
     def name(self) -> str:
         return type(self).__name__
 
-    def __repr__(self) -> str:
-        return f"{self.name}({', '.join(map(repr, self.parameters))})"
+    @property
+    def parameters(self) -> list[Any]:
+        return [vars(self)[name] for name in self._parameters]
+
+    def _with(self, **values: Any) -> Self:
+        changed = object.__new__(type(self))
+        vars(changed).update(vars(self), **values)
+        return changed
+
+    def stack(self, families: Sequence[Self], grid: Grid, batch: int | None) -> "Family":
+        """One family over the draws of `families`, for flat data of shape `(draws or 1, replicates, points)`.
+
+        Under `vectorize=True` there is a single family, and `batch` counts the draws in it.
+        """
+        return self._with(
+            **{
+                name: parameter.per_point([vars(family)[name] for family in families], grid, batch)
+                for name, parameter in self._parameters.items()
+            }
+        )
+
+    def at_draw(self, draw: int) -> Self:
+        """One draw of a stack."""
+        values = vars(self)
+        return self._with(**{name: values[name][draw : draw + 1] for name in self._parameters if len(values[name]) > 1})
+
+    def at_points(self, mask: Array, method: Callable[[Any, Array], Array], y: Array) -> Array:
+        """`method(self, y)[mask]`, without computing the rest."""
+        chosen = {name: np.broadcast_to(vars(self)[name], mask.shape)[mask] for name in self._parameters}
+        return method(self._with(**chosen), np.broadcast_to(y, mask.shape)[mask])
+
+    def most_draws(self, grid: Grid) -> int:
+        """How many draws may be stacked, where each holds far more numbers than a data set."""
+        return 1 << 20
 
     def own_shape(self) -> Shape:
         """The shape of a data set, where there are no real data to set it."""
         return np.broadcast_shapes(*map(np.shape, self.parameters))
 
-    def own_unit(self) -> Any:
-        units = [unit_of(value) for value, kind in zip(self.parameters, self.signature) if kind.unit_power == 1]
-        return next((unit for unit in units if unit is not None), None)
-
-    def rows_at_once(self) -> int | None:
-        """A fixed number of draws to stack, where memory or rounding depends on it."""
-        return None
-
-    def stack(self, families: Sequence[Self], grid: Grid, batch: int | None = None) -> Self:
-        """One family over all of `families`, fitted to the data's shape, gaps and unit."""
-        if grid.unit is None:
-            self._require_one_unit()
-        stacked = copy.copy(self)
-        stacked.grid = grid
-        stacked._absorb(families, batch)
-        return stacked
-
-    def _absorb(self, families: Sequence[Self], batch: int | None) -> None:
-        columns = zip(*[family.parameters for family in families])
-        self.parameters = [kind.per_point(column, self.grid, batch) for kind, column in zip(self.signature, columns)]
-
-    def _require_one_unit(self) -> None:
-        units = {
-            kind.name: unit ** (1 / kind.unit_power)
-            for value, kind in zip(self.parameters, self.signature)
-            if kind.unit_power and (unit := unit_of(value)) is not None
+    def own_units(self) -> dict[str, Any]:
+        """The data's unit, as each argument that has one implies it."""
+        return {
+            name: unit ** (1 / parameter.unit_power) if parameter.unit_power > 1 else unit
+            for name, parameter in self._parameters.items()
+            if parameter.unit_power and (unit := unit_of(vars(self)[name])) is not None
         }
-        if len(set(units.values())) > 1:
-            listed = ", ".join(f"{name} in {unit}" for name, unit in units.items())
-            raise BadParameterError(f"it has {listed}, and the data have no unit to convert them to. Give the data one")
 
-    def check_data(self, data: Array) -> None:
-        """Refuse real data that no draw of this family could give."""
-        if (bad := self.support.violations(self.support.rounded(data))) is not None:
+    def location_and_scale(self, grid: Grid, batch: int | None) -> tuple[Array, Array] | None:
+        """Of each point at the first draw, unchecked; `None` unless the family has both."""
+        roles = {
+            item.role: item.unchecked([vars(self)[name]], grid, batch)[0]
+            for name, item in self._parameters.items()
+            if item.role
+        }
+        return (roles["location"], roles["scale"]) if len(roles) == 2 else None
+
+    def check_data(self, data: Array, grid: Grid) -> None:
+        """Refuse real data, of shape `(points,)`, that no draw of this family could give."""
+        if (bad := self.support.violations(data)) is not None:
             point = int(bad.argmax())
             raise ValueError(
-                f"data{self.grid.label(point)} is {data[point]}, but {self.name} expects {self.support.words}. "
+                f"data{grid.label(point)} is {data[point]}, but {self.name} expects {self.support.words}. "
                 "Use the raw measurements, or another family."
             )
 
-    def sample(self, streams: Streams) -> Array:
-        raise NotImplementedError
 
-    def log_density(self, data: Array) -> Array:
-        """Of each point, given the others where they are dependent."""
-        raise NotImplementedError
-
-    def log_likelihood(self, data: Array) -> Array:
-        return self.log_density(data).sum(axis=1)
-
-    def residuals(self, data: Array, jitter: Array) -> Array:
-        """Independent standard normals if the model holds. `jitter` places a count within its step."""
-        raise NotImplementedError
+def _declared(annotation: Any) -> Parameter:
+    marks = getattr(annotation, "__metadata__", ())
+    return next((mark for mark in marks if isinstance(mark, Parameter)), Parameter())
 
 
-class Simulated(Family):
-    """Data sets that a simulator has already made, and about which nothing else is known."""
+def setting() -> Any:
+    """A field that is not an array of numbers, and is the same at every draw."""
+    return dataclasses.field(metadata={"is_parameter": False})
 
-    signature = (Parameter("the synthetic data set", NOT_NAN, 1),)
-    has_likelihood = has_residuals = is_pointwise = False
 
-    def _absorb(self, families: Sequence[Self], batch: int | None) -> None:
-        shape = self.own_shape()
-        expected = self.grid.shape if batch is None else (batch, *self.grid.shape)
-        if shape != expected and (*shape, 1) != expected:
-            raise BadParameterError(
-                f"the synthetic data have shape {shape}; expected {expected}, as the real data have"
-            )
-        super()._absorb(families, batch)
-        self.parameters = [round_if_counts(self.parameters[0])]  # As the real data are, so that equal counts tie.
-
-    def sample(self, streams: Streams) -> Array:
-        return np.broadcast_to(self.parameters[0], (streams.count, self.grid.size))
+def stack(families: Sequence[Family], grid: Grid, batch: int | None = None) -> Family:
+    """`families` as one, fitted to the data's shape, gaps and unit."""
+    first = families[0]
+    for row, family in enumerate(families):
+        if type(family) is not type(first) or family.name != first.name:
+            raise BadParameterError(f"this draw gave {family.name}; expected one family throughout", row)
+    if grid.unit is None and len(set((units := first.own_units()).values())) > 1:
+        listed = ", ".join(f"{name} in {unit}" for name, unit in units.items())
+        raise BadParameterError(f"it has {listed}, and the data have no unit to convert them to. Give the data one")
+    return first.stack(families, grid, batch)
 
 
 def own_grid(family: Family, vectorized: bool) -> Grid:
     """The grid that a family implies by itself."""
     shape = family.own_shape()
-    grid = Grid(shape or (1,), unit=family.own_unit())
-    return replace(grid, shape=shape[1:]) if vectorized and len(shape) > 1 and shape[0] == 1 else grid
+    if vectorized and len(shape) > 1 and shape[0] == 1:
+        shape = shape[1:]
+    return Grid(shape or (1,), unit=next(iter(family.own_units().values()), None))

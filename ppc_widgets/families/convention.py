@@ -11,7 +11,7 @@ from ..arrays import Array
 from ..inputs.chains import Fields
 from ..inputs.numbers import as_number, as_numbers
 from ..jobs.errors import UserFunctionError, blame
-from .scipy_adapter import is_distribution
+from .scipy_objects import is_distribution
 
 _VECTORIZE_ADVICE = (
     "With vectorize=True each row of the result must come from that row of theta alone: take columns as "

@@ -8,12 +8,12 @@ from typing import Any, Self
 import numpy as np
 
 from ..arrays import Array
+from ..inputs.grid import Grid
 from ..inputs.numbers import unit_of
-from ..inputs.observed import Grid
 from .parameters import REAL, BadParameterError, Parameter
 
 MAX_COVARIANCE_POINTS = 15_000
-COV = Parameter("cov", REAL, 2)
+COV = Parameter(REAL, 2, name="cov")
 
 
 class Covariance:

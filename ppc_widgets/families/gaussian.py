@@ -1,49 +1,35 @@
-"""Gaussian families, whose residuals are exact and give everything else cheaply."""
+"""Gaussian families, whose residuals are exact and give the likelihood cheaply."""
 
-from collections.abc import Iterator, Sequence
-from itertools import groupby
+from collections.abc import Sequence
 from typing import Any, Self
 
 import numpy as np
+from numpy.random import Generator
+from scipy import special
 
 from ..arrays import Array, Shape
-from ..inputs.numbers import private_copy
-from ..jobs.streams import Streams
-from .base import Family
+from ..inputs.grid import Grid
+from .base import Family, setting
 from .covariance import COV, Covariance
-from .parameters import POSITIVE, REAL, BadParameterError, Parameter
+from .parameters import BadParameterError, Location, Scale
 
 _LOG_ROOT_TWO_PI = 0.5 * np.log(2 * np.pi)
 
 
 class Gaussian(Family):
-    def whiten(self, data: Array) -> Array:
-        raise NotImplementedError
+    """ln p(y) = −z·z / 2 − ln |Σ| / 2 − n ln √(2π), where z are the whitened residuals."""
 
-    def colour(self, residuals: Array) -> Array:
-        raise NotImplementedError
+    scatter_words = "the error bars"
 
-    def log_scale(self) -> Array:
-        """Half the log-determinant of each draw's covariance."""
+    def half_log_determinant(self, points: int) -> Array:
         raise NotImplementedError
-
-    def log_density_of(self, residuals: Array) -> Array:
-        raise NotImplementedError
-
-    def log_density(self, data: Array) -> Array:
-        return self.log_density_of(self.whiten(data))
 
     def log_likelihood_of(self, residuals: Array) -> Array:
-        return -0.5 * np.vecdot(residuals, residuals) - self.log_scale() - self.grid.size * _LOG_ROOT_TWO_PI
+        points = residuals.shape[-1]
+        return -0.5 * np.vecdot(residuals, residuals) - self.half_log_determinant(points) - points * _LOG_ROOT_TWO_PI
 
-    def log_likelihood(self, data: Array) -> Array:
-        return self.log_likelihood_of(self.whiten(data))
-
-    def sample(self, streams: Streams) -> Array:
-        return self.colour(streams.normal(self.grid.size))
-
-    def residuals(self, data: Array, jitter: Array) -> Array:
-        return self.whiten(data)
+    def log_likelihood(self, y: Array) -> Array:
+        return self.log_likelihood_of(self.residuals(y))
 
 
 class Normal(Gaussian):
@@ -55,38 +41,33 @@ class Normal(Gaussian):
     ...     return Normal(slope * x + intercept, np.hypot(yerr, np.exp(log_scatter)))
     """
 
-    signature = (Parameter("mean", REAL, 1), Parameter("sd", POSITIVE, 1))
-    _log_scale: Array | None = None
+    mean: Location
+    sd: Scale
 
-    def __init__(self, mean: Any, sd: Any) -> None:
-        # `Family.__init__`, unrolled: for small data this line is a good part of a whole check.
-        self.parameters = [private_copy(mean), private_copy(sd)]
+    def log_density(self, y: Array) -> Array:
+        return -0.5 * np.square(self.residuals(y)) - (np.log(self.sd) + _LOG_ROOT_TWO_PI)
 
-    def whiten(self, data: Array) -> Array:
-        mean, sd = self.parameters
-        residuals = data - mean
-        return residuals / sd if len(sd) > len(residuals) else np.divide(residuals, sd, out=residuals)
+    def cdf(self, y: Array) -> Array:
+        return special.ndtr(self.residuals(y))
 
-    def colour(self, residuals: Array) -> Array:
-        mean, sd = self.parameters
-        data = residuals * sd
-        data += mean
+    def sf(self, y: Array) -> Array:
+        return special.ndtr(-self.residuals(y))
+
+    def sample(self, rng: Generator, shape: Shape) -> Array:
+        data = rng.standard_normal(shape)
+        data *= self.sd
+        data += self.mean
         return data
 
-    def log_scale(self) -> Array:
-        if self._log_scale is None:
-            sd = self.parameters[1]
-            self._log_scale = np.log(sd).sum(axis=1) * (self.grid.size // sd.shape[1])
-        return self._log_scale
+    def residuals(self, y: Array, place: Array | None = None) -> Array:
+        return (y - self.mean) * (1 / self.sd)
 
-    def log_density_of(self, residuals: Array) -> Array:
-        density = np.square(residuals)
-        density *= -0.5
-        density -= np.log(self.parameters[1]) + _LOG_ROOT_TWO_PI
-        return density
+    def half_log_determinant(self, points: int) -> Array:
+        log_sd = np.log(np.atleast_1d(self.sd))
+        return log_sd.sum(axis=-1) * (points // log_sd.shape[-1])
 
 
-class MultivariateNormal(Gaussian):
+class MultivariateNormal(Family):
     """Correlated Gaussian errors. A covariance is factorised again only when it changes.
 
     For data of several rows, a `cov` the size of one row applies to each of them independently.
@@ -97,53 +78,71 @@ class MultivariateNormal(Gaussian):
     ...     return MultivariateNormal(theta[0] * t, cov)
     """
 
-    signature = (Parameter("mean", REAL, 1), COV)
-    is_pointwise = False
+    mean: Location
+    cov: Any = setting()
 
-    def __init__(self, mean: Any, cov: Any) -> None:
-        self.parameters = [private_copy(mean), Covariance.of(cov)]
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self.cov = Covariance.of(self.cov)
 
     def own_shape(self) -> Shape:
-        return np.broadcast_shapes(np.shape(self.parameters[0]), self.parameters[1].shape[-1:])
+        return np.broadcast_shapes(np.shape(self.mean), self.cov.shape[-1:])
 
-    def rows_at_once(self) -> int:
-        return max(1, (1 << 24) // self.parameters[1].lower.size)
+    def own_units(self) -> dict[str, Any]:
+        return super().own_units() | ({} if self.cov.unit is None else {"cov": self.cov.unit**0.5})
 
-    def _absorb(self, families: Sequence[Self], batch: int | None) -> None:
-        means, covariances = zip(*[family.parameters for family in families])
-        if batch and len(covariances[0].shape) == 3:
-            covariances = tuple(Covariance.of(matrix) for matrix in covariances[0].matrix)
-        self._covariances = covariances * (batch if batch and len(covariances) == 1 else 1)
-        self.parameters = [self.signature[0].per_point(means, self.grid, batch), covariances[0]]
-        for rows, covariance in self._runs():
+    def location_and_scale(self, grid: Grid, batch: int | None) -> tuple[Array, Array] | None:
+        if self.cov.shape != (np.prod(grid.shape),) * 2:
+            return None
+        variances = grid.flatten(COV.convert(self.cov.matrix.diagonal(), grid).reshape(grid.shape))
+        return self._parameters["mean"].unchecked([self.mean], grid, batch)[0], np.sqrt(abs(variances))
+
+    def stack(self, families: Sequence[Self], grid: Grid, batch: int | None) -> Family:
+        covariances = [family.cov for family in families]
+        if batch:
+            covariances = list(map(Covariance.of, self.cov.matrix)) if len(self.cov.shape) == 3 else covariances
+            covariances *= batch // len(covariances)
+        mean = self._parameters["mean"].per_point([family.mean for family in families], grid, batch)
+        for row, covariance in enumerate(covariances):
             try:
-                covariance.factorised(self.grid)
+                covariance.factorised(grid)
             except BadParameterError as error:
-                raise BadParameterError(str(error), rows.start) from None
+                raise BadParameterError(str(error), row) from None
+        return _FactorisedNormal(mean, covariances)
 
-    def _runs(self) -> Iterator[tuple[slice, Covariance]]:
-        start = 0
-        for covariance, run in groupby(self._covariances):
-            stop = start + len(list(run))
-            yield slice(start, stop), covariance
-            start = stop
 
-    def whiten(self, data: Array) -> Array:
-        centred = np.broadcast_to(data - self.parameters[0], (len(self._covariances), self.grid.size))
-        return np.concatenate([covariance.solve(centred[rows]) for rows, covariance in self._runs()])
+class _FactorisedNormal(Gaussian):
+    """y = mean + L z, with one Cholesky factor L for each draw."""
 
-    def colour(self, residuals: Array) -> Array:
-        noise = [residuals[rows].reshape(-1, len(item.lower)) @ item.lower.T for rows, item in self._runs()]
-        return self.parameters[0] + np.concatenate(noise).reshape(residuals.shape)
+    mean: Location
+    covariances: list[Covariance] = setting()
 
-    def log_scale(self) -> Array:
-        return np.array([covariance.log_scale for covariance in self._covariances])
+    name = "MultivariateNormal"
+    is_independent = False
 
-    def log_density_of(self, residuals: Array) -> Array:
+    def at_draw(self, draw: int) -> Self:
+        return super().at_draw(draw)._with(covariances=self.covariances[draw : draw + 1])
+
+    def most_draws(self, grid: Grid) -> int:
+        return max(1, (1 << 24) // self.covariances[0].lower.size)
+
+    def residuals(self, y: Array, place: Array | None = None) -> Array:
+        centred = np.broadcast_to(y - self.mean, (len(self.covariances), *y.shape[1:]))
+        return np.array([covariance.solve(rows) for covariance, rows in zip(self.covariances, centred)])
+
+    def sample(self, rng: Generator, shape: Shape) -> Array:
+        white = rng.standard_normal(shape)
+        noise = [rows.reshape(-1, len(item.lower)) @ item.lower.T for item, rows in zip(self.covariances, white)]
+        return self.mean + np.reshape(noise, shape)
+
+    def half_log_determinant(self, points: int) -> Array:
+        return np.array([[covariance.log_scale] for covariance in self.covariances])
+
+    def log_density(self, y: Array) -> Array:
         """Each point given all the others, which is what leave-one-out estimates need."""
-        density = np.empty(residuals.shape)
-        for rows, covariance in self._runs():
-            precision = np.resize(covariance.precision_diagonal(), self.grid.size)
-            pull = covariance.solve(residuals[rows], transposed=True)
-            density[rows] = 0.5 * (np.log(precision) - pull**2 / precision) - _LOG_ROOT_TWO_PI
-        return density
+        densities = []
+        for covariance, residuals in zip(self.covariances, self.residuals(y)):
+            precision = np.resize(covariance.precision_diagonal(), y.shape[-1])
+            pull = covariance.solve(residuals, transposed=True)
+            densities.append(0.5 * (np.log(precision) - pull**2 / precision) - _LOG_ROOT_TWO_PI)
+        return np.array(densities)

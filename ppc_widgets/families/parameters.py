@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Annotated, Any, TypeAlias
 
 import numpy as np
 
 from ..arrays import Array, Shape
+from ..inputs.grid import Grid
 from ..inputs.numbers import as_numbers, round_counts, unit_of
-from ..inputs.observed import Grid
 
 _PLAIN = {np.ndarray, float, int, np.float64}
 _HUGE, _TINY = np.finfo(float).max, np.finfo(float).smallest_subnormal
@@ -47,6 +47,7 @@ POSITIVE = Domain("a finite number above zero", float(_TINY))
 NON_NEGATIVE = Domain("a finite number, zero or more", 0)
 PROBABILITY = Domain("a probability, from 0 to 1", 0, 1)
 COUNT = Domain("a whole number, zero or more", 0, whole=True)
+INTEGER = Domain("a whole number", whole=True)
 
 
 def _once_if_constant(rows: Array) -> Array:
@@ -57,9 +58,12 @@ def _once_if_constant(rows: Array) -> Array:
 
 @dataclass(frozen=True)
 class Parameter:
-    name: str
-    domain: Domain
+    """What a family expects of one of its arguments."""
+
+    domain: Domain = NOT_NAN
     unit_power: int = 0  # 1 where the parameter has the data's unit.
+    role: str = ""  # "location" or "scale", if it is one.
+    name: str = ""
 
     def convert(self, value: Any, grid: Grid) -> Array:
         """Numbers in the data's unit. A value without a unit is taken to be in it."""
@@ -114,17 +118,29 @@ class Parameter:
                 f"{self.name} has shape {shapes[row]} here and {shapes[0]} at another draw; expected one shape", row
             ) from None
 
-    def per_point(self, values: Sequence[Any], grid: Grid, batch: int | None) -> Array:
-        """`(draws or 1, points or 1)`, checked at the points that are present."""
+    def unchecked(self, values: Sequence[Any], grid: Grid, batch: int | None) -> Array:
+        """`(draws or 1, points or 1)`, at the points that are present."""
         stacked = self.stack(values, grid, grid.shape, batch)
         if stacked[0].size == 1:
-            flat = stacked.reshape(-1, 1)
-        else:
-            is_full = stacked.shape[1:] == grid.shape
-            flat = grid.flatten(stacked if is_full else np.broadcast_to(stacked, (len(stacked), *grid.shape)))
-        flat = self.domain.rounded(flat)
+            return stacked.reshape(-1, 1)
+        is_full = stacked.shape[1:] == grid.shape
+        return grid.flatten(stacked if is_full else np.broadcast_to(stacked, (len(stacked), *grid.shape)))
+
+    def per_point(self, values: Sequence[Any], grid: Grid, batch: int | None) -> Array:
+        """`(draws or 1, 1, points or 1)`, checked against the domain. The middle axis is for replicates."""
+        flat = self.domain.rounded(self.unchecked(values, grid, batch))
         if (bad := self.domain.violations(flat)) is not None:
             row, point = np.argwhere(bad)[0]
             where = f" at data{grid.label(point)}" if flat.shape[1] > 1 else ""
             raise BadParameterError(f"{self.name} is {flat[row, point]}{where}; expected {self.domain.words}", row)
-        return flat
+        return flat[:, None]
+
+
+LOCATION, SCALE = Parameter(REAL, 1, "location"), Parameter(POSITIVE, 1, "scale")
+# Annotations for a family's fields. Each takes a number, an array or a quantity.
+Location: TypeAlias = Annotated[Any, LOCATION]
+Scale: TypeAlias = Annotated[Any, SCALE]
+Positive: TypeAlias = Annotated[Any, Parameter(POSITIVE)]
+Probability: TypeAlias = Annotated[Any, Parameter(PROBABILITY)]
+Rate: TypeAlias = Annotated[Any, Parameter(NON_NEGATIVE, 1)]
+Trials: TypeAlias = Annotated[Any, Parameter(COUNT, 1)]

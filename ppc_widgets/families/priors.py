@@ -11,7 +11,7 @@ from scipy import special
 
 from ..arrays import Array, Shape
 from ..inputs.chains import Fields
-from .scipy_adapter import draw_from, is_distribution, log_density_of
+from .scipy_objects import draw_from, is_distribution, log_density_of
 
 
 def _shape_of(factor: Any) -> Shape:

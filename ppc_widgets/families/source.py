@@ -1,36 +1,45 @@
 """The user's `model` or `simulate`, called once per draw and stacked into one family."""
 
 import copy
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
+from numpy.random import Generator
 
 from ..arrays import Array
+from ..inputs.grid import Grid
 from ..inputs.numbers import as_numbers
-from ..inputs.observed import Grid
 from ..jobs.errors import UserFunctionError, at_theta, blame
 from ..jobs.generators import seed_globals
-from ..jobs.streams import Streams
-from .base import Family, Simulated, own_grid
+from .base import Family, own_grid, stack
 from .convention import Convention, require_function, required_arguments
 from .covariance import CovarianceCache
 from .parameters import BadParameterError
-from .scipy_adapter import from_scipy, is_distribution
+from .scipy_adapter import from_scipy
+from .scipy_objects import is_distribution
+from .scipy_opaque import Joint
+from .simulated import Simulated
+
+
+def _is_data(output: Any) -> bool:
+    return isinstance(output, np.ndarray) or not (
+        output is None or isinstance(output, Family) or is_distribution(output)
+    )
 
 
 @dataclass(frozen=True)
 class Source:
-    """Where synthetic data come from."""
+    """Where synthetic data come from: `function(theta, rng)` gives a data set, or the distribution of one."""
 
     function: Callable[..., Any]
-    role: str  # "model" takes no generator, and may not return an array.
+    role: str  # What messages call the function.
     convention: Convention
     covariances: CovarianceCache = field(default_factory=CovarianceCache, compare=False, repr=False)
 
-    @classmethod
-    def choose(cls, model: Any, simulate: Any, convention: Convention, has_parameters: bool = True) -> "Source":
+    @staticmethod
+    def choose(model: Any, simulate: Any, convention: Convention, has_parameters: bool = True) -> "Source":
         if (model is None) == (simulate is None):
             raise TypeError(
                 f"{'Neither' if model is None else 'Both'} of model and simulate came; expected one. "
@@ -38,70 +47,71 @@ class Source:
             )
         if model is None:
             require_function(simulate, "simulate", "theta", "rng")
-            return cls(simulate, getattr(simulate, "role", "simulate"), convention)
+            return Source(simulate, getattr(simulate, "role", "simulate"), convention)
         if not has_parameters and callable(model) and not is_distribution(model) and required_arguments(model) == 0:
-            return cls(lambda theta: model(), "model", convention)
+            return Model(_WithoutTheta(model), "model", convention)
         require_function(model, "model", "theta")
-        return cls(model, "model", convention)
+        return Model(model, "model", convention)
+
+    def _call(self, theta: Any, rng: Generator) -> Any:
+        return self.function(theta, rng)
 
     def _family(self, output: Any) -> Family:
         if isinstance(output, Family):
             return output
-        if is_distribution(output):
-            return from_scipy(output)
-        if self.role == "model" or output is None:
-            raise TypeError(
-                f"It returned {'None' if output is None else f'a {type(output).__name__}'}; expected the data's "
-                "distribution, such as Normal(mean, sd). A function that returns a data set goes in simulate=."
-            )
-        return Simulated(output if isinstance(output, np.ndarray) else as_numbers(output, "The synthetic data set"))
+        if output is None:
+            raise _not_a_distribution("None")
+        if _is_data(output):
+            return Simulated(output if isinstance(output, np.ndarray) else as_numbers(output, "The synthetic data set"))
+        return from_scipy(output)
 
-    def _call(self, theta: Any, rng: np.random.Generator) -> Any:
-        return self.function(theta) if self.role == "model" else self.function(theta, rng)
+    def batch(self, theta: Array) -> int | None:
+        """How many draws one call covers, under `vectorize=True`."""
+        return len(theta) if self.convention.vectorize else None
 
-    def evaluate(self, theta: Array, grid: Grid, streams: Streams) -> Family:
-        """The family at every row of `theta`."""
-        evaluate = self._evaluate_together if self.convention.vectorize else self._evaluate_each
+    def call(self, theta: Array, generators: Sequence[Generator]) -> list[Family]:
+        """What the function returns at each row of `theta`, or for all at once. Each row has a generator."""
         with self.covariances.active():
-            return evaluate(theta, grid, streams)
+            if self.convention.vectorize:
+                return [self._call_together(theta, generators)]
+            thetas, families, seeded = self.convention.thetas(theta), [], None
+            try:
+                for current, rng in zip(thetas, generators):
+                    if rng is not seeded:
+                        seed_globals(seeded := rng)
+                    families.append(self._family(self._call(current, rng)))
+            except Exception as error:
+                raise blame(self.role, error, self.convention.thetas(theta)[len(families)]) from error
+            return families
 
-    def _evaluate_each(self, theta: Array, grid: Grid, streams: Streams) -> Family:
-        thetas, families = self.convention.thetas(theta), []
+    def _call_together(self, theta: Array, generators: Sequence[Generator]) -> Family:
+        for rng in dict.fromkeys(generators):  # All of them, so that they go on as they do without vectorize.
+            seed_globals(rng)
         try:
-            for rows, rng in streams:
-                arguments = () if self.role == "model" else (rng,)
-                streams.seed_globals(rows.start)
-                for current in thetas[rows]:
-                    output = self.function(current, *arguments)
-                    families.append(output if isinstance(output, Family) else self._family(output))
-        except Exception as error:
-            raise blame(self.role, error, self.convention.thetas(theta)[len(families)]) from error
-        return self._stack(families, theta, grid, None)
-
-    def _evaluate_together(self, theta: Array, grid: Grid, streams: Streams) -> Family:
-        streams.seed_globals()
-        try:
-            family = self._family(self._call(self.convention.block(theta), streams.first))
+            return self._family(self._call(self.convention.block(theta), generators[0]))
         except Exception as error:
             if len(theta) > 1:
                 for row in range(len(theta)):  # Name the draw, if one alone is at fault.
-                    self._evaluate_together(theta[row : row + 1], grid, streams)
-            raise blame(
-                self.role, error, theta[0] if len(theta) == 1 else None, " It was called with vectorize=True."
-            ) from error
-        return self._stack([family], theta, grid, len(theta))
+                    self._call_together(theta[row : row + 1], generators[:1])
+            at = theta[0] if len(theta) == 1 else None
+            raise blame(self.role, error, at, " It was called with vectorize=True.") from error
 
-    def _stack(self, families: list[Family], theta: Array, grid: Grid, batch: int | None) -> Family:
-        first = families[0]
+    def stack(self, families: Sequence[Family], theta: Array, grid: Grid) -> Family:
+        """What `call` returned, as one family on the data's grid."""
         try:
-            if len(set(map(type, families))) > 1 or ("." in first.name and len({item.name for item in families}) > 1):
-                row = next(row for row, family in enumerate(families) if family.name != first.name)
-                raise BadParameterError(f"this draw gave {families[row].name}; expected one family throughout", row)
-            return first.stack(families, grid, batch)
+            with self.covariances.active():
+                return stack(families, grid, self.batch(theta))
         except BadParameterError as error:
             where = at_theta(self.convention.thetas(theta)[error.row])
-            what = "data set" if isinstance(first, Simulated) else first.name
-            raise UserFunctionError(f"{self.role} returned an unusable {what}{where}: {error}.") from None
+            raise UserFunctionError(f"{self.role} returned an unusable {families[0].name}{where}: {error}.") from None
+
+    def evaluate(self, theta: Array, grid: Grid, rng: Generator) -> Family:
+        """The family at every row of `theta`, all from one generator."""
+        return self.stack(self.call(theta, [rng] * len(theta)), theta, grid)
+
+    def simulate(self, theta: Array, grid: Grid, rng: Generator) -> Array:
+        """One flat data set for each row of `theta`."""
+        return np.asarray(self.evaluate(theta, grid, rng).sample(rng, (len(theta), 1, grid.size))[:, 0], float)
 
     def verify(self, theta: Array, grid: Grid, data: Array) -> None:
         """Under `vectorize=True`, compare a few rows with single-row calls."""
@@ -110,26 +120,23 @@ class Source:
         count = unambiguous_count(min(len(theta), 5), grid)
 
         def stacked(rows: Array) -> Family:
-            return self.evaluate(rows, grid, Streams(0, 0, range(len(rows)), len(rows)))
+            return self.evaluate(rows, grid, np.random.default_rng(0))
 
-        if stacked(theta[:1]).has_residuals:
-            jitter = np.full(grid.size, 0.5)
+        def residuals(rows: slice) -> Array:
+            family = stacked(theta[rows])
+            values = family.residuals(family.support.rounded(data)[None, None])
+            return np.broadcast_to(values, (len(theta[rows]), 1, grid.size))
 
-            def residuals(rows: slice) -> Array:
-                return np.broadcast_to(
-                    stacked(theta[rows]).residuals(data[None], jitter), (len(theta[rows]), grid.size)
-                )
-
+        copies = stacked(theta[[0] * count])
+        if not isinstance(copies, Simulated | Joint):
             self.convention.verify(self.role, residuals, count)
-        else:
-            copies = stacked(theta[[0] * count]).parameters[0]
-            if count > 1 and (copies == copies[0]).all() and (copies % 1).any():
-                raise UserFunctionError(
-                    f"{self.role} gave {count} identical data sets in one call. With vectorize=True each row needs "
-                    f"its own noise, of shape {('len(theta)', *grid.shape)}."
-                )
+        elif count > 1 and ((rows := copies.parameters[0]) == rows[0]).all() and (rows % 1).any():
+            raise UserFunctionError(
+                f"{self.role} gave {count} identical data sets in one call. With vectorize=True each row needs "
+                f"its own noise, of shape {('len(theta)', *grid.shape)}."
+            )
 
-    def mock(self, theta: Array, rng: np.random.Generator) -> tuple[Any, Grid | None]:
+    def mock(self, theta: Array, rng: Generator) -> tuple[Any, Grid | None]:
         """One data set with no real data to shape it, and its grid if it has a likelihood.
 
         A simulator's output is passed on as it is, whatever its type.
@@ -139,21 +146,38 @@ class Source:
         seed_globals(rng)
         try:
             with self.covariances.active():
-                output = self._call(given, rng)
-            if (
-                self.role != "model"
-                and output is not None
-                and not isinstance(output, Family)
-                and not is_distribution(output)
-            ):
-                return (copy.deepcopy(output[0] if vectorize else output)), None
-            with self.covariances.active():
+                if _is_data(output := self._call(given, rng)):
+                    return copy.deepcopy(output[0] if vectorize else output), None
                 family = self._family(output)
             grid = own_grid(family, vectorize)
         except Exception as error:
             raise blame(self.role, error, theta) from error
-        family = self._stack([family], theta[None], grid, 1 if vectorize else None)
-        return grid.restore(family.sample(Streams(int(rng.integers(2**53)), 0, range(1), 1)))[0], grid
+        data = self.stack([family], theta[None], grid).sample(rng, (1, 1, grid.size))
+        return grid.restore(np.asarray(data[0, 0], float)), grid
+
+
+class Model(Source):
+    """`function(theta)`, which must give a distribution."""
+
+    def _call(self, theta: Any, rng: Generator) -> Any:
+        if _is_data(output := self.function(theta)):
+            raise _not_a_distribution(f"a {type(output).__name__}")
+        return output
+
+
+@dataclass(frozen=True)
+class _WithoutTheta:
+    model: Callable[[], Any]
+
+    def __call__(self, theta: Any) -> Any:
+        return self.model()
+
+
+def _not_a_distribution(what: str) -> TypeError:
+    return TypeError(
+        f"It returned {what}; expected the data's distribution, such as Normal(mean, sd). "
+        "A function that returns a data set goes in simulate=."
+    )
 
 
 def unambiguous_count(count: int, grid: Grid) -> int:

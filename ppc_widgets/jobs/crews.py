@@ -168,7 +168,9 @@ class DaskCrew(ExecutorCrew):
     def _hold(self, snapshot: Snapshot) -> Any:
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Sending large graph")  # Its advice, to scatter, loses the data.
-            return self._client.submit(_as_is, snapshot, key=f"bytes-{snapshot.token}")
+            return self._client.submit(
+                _as_is, snapshot, key=f"{'bytes' if snapshot is self.program else 'context'}-{snapshot.token}"
+            )
 
     def rest(self) -> None:
         super().rest()

@@ -6,14 +6,13 @@ from collections.abc import Callable
 from concurrent.futures import CancelledError
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Generic, Literal
+from typing import Generic
 
 from .dispatch import POLL_SECONDS, StoppedError
-from .plan import Plan, ResultT, Stage, positive_count
+from .plan import Plan, ResultT, Stage, State, positive_count
 from .runner import Runner
 from .task import MAX_MESSAGES, Outcome
 
-State = Literal["running", "paused", "finished", "stopped", "failed"]
 # A first call in the user's process shows what the function touches, and only while nothing else runs there.
 _FIRST_CALL_PATIENCE = 2.0
 _STARTING_PATIENCE = 10.0
@@ -69,7 +68,7 @@ class Job(Generic[ResultT]):
             now = self.progress()
             how = {"stopped": "Stopped", "failed": "Ended by an error"}.get(now.state)
             notes = (f"{how} after {now.completed:,} of {now.target:,} {now.noun}.",) if how else ()
-            return self._plan.result((*notes, *self._runner.notes))
+            return self._plan.result(now.state, (*notes, *self._runner.notes))
 
     def done(self) -> bool:
         """Whether the job has finished, failed or been stopped."""
@@ -106,7 +105,7 @@ class Job(Generic[ResultT]):
 
     def extend(self, n: int) -> "Job[ResultT]":
         """Run `n` more than were planned or, once the job has ended, than were done."""
-        n = positive_count(n, "n")
+        n = positive_count(n, "n", least=0)
         with self._lock:
             self._plan.retarget((self._plan.completed if self._idle.is_set() else self._plan.target) + n)
             self._switches.paused = False

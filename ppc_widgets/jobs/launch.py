@@ -1,7 +1,7 @@
 """Turn the keywords that all three methods share into a result or a job."""
 
 import sys
-from typing import Any
+from typing import Any, TypedDict
 
 from tqdm import tqdm
 
@@ -10,6 +10,13 @@ from .plan import Plan, ResultT
 from .runner import Runner
 
 _TRIAL_PATIENCE = 0.5
+
+
+class RunOptions(TypedDict, total=False):
+    rng: Any
+    vectorize: bool
+    workers: Any
+    progress: bool
 
 
 def start(plan: Plan[ResultT], workers: Any) -> Job[ResultT]:

@@ -5,11 +5,12 @@ import numbers
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, Literal, TypeVar
 
 from .errors import WorkerCrashError
 
 ResultT = TypeVar("ResultT")
+State = Literal["running", "paused", "finished", "stopped", "failed"]
 
 
 @dataclass
@@ -69,8 +70,8 @@ class Plan(ABC, Generic[ResultT]):
         """What remains to be run, given all that has been folded."""
 
     @abstractmethod
-    def result(self, notes: tuple[str, ...]) -> ResultT | None:
-        """The result so far, with the runner's `notes` first. Must be cheap."""
+    def result(self, state: State, notes: tuple[str, ...]) -> ResultT | None:
+        """The result so far, with the runner's `notes` first."""
 
 
 def positive_count(value: Any, name: str, least: int = 1, most: int = 10**7) -> int:

@@ -183,11 +183,11 @@ def ready_count(niceness: int) -> int:
 
 
 def acquire(niceness: int) -> Worker:
-    """Take a worker for one job's sole use."""
+    """Take a worker for one job's sole use: at worst one of normal priority, which is quicker than a new one."""
     with _lock:
-        idle = _idle[niceness]
-        while idle and not idle[0].is_alive():
-            idle.pop(0).kill()
+        for waiting in _idle.values():
+            waiting[:] = [worker for worker in waiting if worker.is_alive() or worker.kill()]  # type: ignore[func-returns-value]
+        idle = _idle[niceness] or _idle[0]
         worker = idle.pop(0) if idle else Worker(niceness)
     worker.submit(_adopt, sys.path.copy(), os.getcwd(), dict(os.environ))
     return worker

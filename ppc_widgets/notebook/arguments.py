@@ -15,12 +15,13 @@ from IPython.utils.process import arg_split  # type: ignore[attr-defined]
 from ..calibration.calibrate import plan_calibration
 from ..calibration.truths import Truths
 from ..families.convention import required_arguments
+from ..families.priors import Prior
 from ..inputs.draws import Draws, as_draws
 from ..jobs.job import Job
 from ..jobs.launch import start
 from ..jobs.plan import Plan
 from ..predictive.check import plan_check
-from ..predictive.statistics import BUILTINS
+from ..statistics import BUILT_IN
 from .cell import compile_body
 from .variables import THETA_NAMES
 
@@ -53,7 +54,10 @@ CHECK = _parser(
         "--thin": "as in emcee",
     },
 )
-CHECK.add_argument("chain", nargs="?", metavar="CHAIN", help="a sampler or chain; none for a model without parameters")
+CHECK.add_argument("--not-fitted", action="store_true", default=None, help="the draws were not fitted to these data")
+CHECK.add_argument(
+    "chain", nargs="?", metavar="CHAIN", help="a sampler, a chain or priors; none for a model without parameters"
+)
 CALIBRATE = _parser(
     "%ppcalibrate",
     {
@@ -114,7 +118,7 @@ def _is_own_statistic(name: str, function: Any) -> bool:
 def _statistics(text: str, namespace: Mapping[str, Any]) -> dict[str, Any]:
     chosen: dict[str, Any] = {}
     for name in filter(None, map(str.strip, _unquoted(text).split(","))):
-        if name in (*BUILTINS, "default") and not _is_own_statistic(name, namespace.get(name)):
+        if name in (*BUILT_IN, "default") and not _is_own_statistic(name, namespace.get(name)):
             chosen[name] = name
         elif name.isidentifier() and name not in namespace:
             chosen[name] = name  # For the message that lists the built-in ones.
@@ -128,9 +132,12 @@ def _statistics(text: str, namespace: Mapping[str, Any]) -> dict[str, Any]:
 def _check(options: dict[str, Any], body: str, namespace: Mapping[str, Any]) -> Plan[Any]:
     if "data" not in options:
         raise UsageError("--data is required, as in: %%ppcheck sampler --data y --x x")
-    draws = as_draws(options.pop("chain", None), options.pop("discard", None), options.pop("thin", None))
+    chain = options.pop("chain", None)
+    draws = Prior.recognise(chain) or (
+        chain := as_draws(chain, options.pop("discard", None), options.pop("thin", None))
+    )
     function = compile_body(body, namespace, draws.fields, options["vectorize"])
-    return plan_check(draws, simulate=function, **options)
+    return plan_check(chain, simulate=function, **options)
 
 
 def _parameters(text: str, truths: Truths, namespace: Mapping[str, Any]) -> Any:
@@ -159,6 +166,7 @@ def start_cell(parser: MagicArgumentParser, line: str, body: str, namespace: Map
     given = vars(parser.parse_args(_split(line)))
     out, wait, vectorize, stats = (given.pop(name, None) for name in ("out", "wait", "vectorize", "stats"))
     parameters = given.pop("parameters", None)  # Read once the truths' names are known.
+    not_fitted = given.pop("not_fitted", None)
     if out is not None and not out.isidentifier():
         raise UsageError(f"--out is {out}; expected a variable's name.")
     options = {name: _evaluate(text, name, namespace) for name, text in given.items() if text is not None}
@@ -166,6 +174,8 @@ def start_cell(parser: MagicArgumentParser, line: str, body: str, namespace: Map
         options["parameters"] = parameters
     if stats is not None:
         options["statistics"] = _statistics(stats, namespace)
+    if not_fitted:
+        options["fitted"] = False
     workers = options.pop("workers", None)
     options |= {"rng": options.pop("seed", None), "vectorize": vectorize}
     try:

@@ -10,11 +10,9 @@ from typing import Any
 from IPython.core.error import UsageError
 from IPython.core.getipython import get_ipython
 
-from .. import families
+from ..families import BUILT_IN as FAMILIES
 from ..inputs.chains import Fields
 from ..jobs.variables import names_read
-
-FAMILIES = {name: getattr(families, name) for name in families.__all__}
 
 
 def _parameter_lines(fields: Fields, used: set[str], vectorize: bool) -> str:

@@ -8,13 +8,13 @@ from typing import Any
 import ipywidgets as widgets
 from IPython.core.error import UsageError
 
+from ..families import BUILT_IN as FAMILIES
 from ..inputs.draws import Draws
 from ..jobs.job import Job
-from ..predictive.statistics import BUILTINS, DEFAULT
 from ..results.report import preformatted_html
+from ..statistics import BUILT_IN, DEFAULT
 from . import frames, painter, variables
 from .arguments import CHECK, start_cell
-from .cell import FAMILIES
 from .kernel import error_text, namespace
 from .widgets import button, picture, row, show
 
@@ -45,7 +45,7 @@ class Form(widgets.VBox):
             widgets.Text(layout={"width": "235px", "flex": "1 1 235px"})
             for _ in range(max(map(len, _ARGUMENTS.values())))
         ]
-        self._ticks = {name: _tick(name, name in DEFAULT) for name in BUILTINS}
+        self._ticks = {name: _tick(name, name in DEFAULT) for name in BUILT_IN}
         self._tick_row = row()
         self._automatic = _tick("find the burn-in", True)
         self._discard = widgets.IntSlider(

@@ -22,6 +22,7 @@ class Frame:
     reading: str  # HTML
     table: str  # HTML
     text: str
+    views: tuple[str, ...]
     seconds: float
 
 
@@ -40,7 +41,8 @@ def frame(result: Result, view: str, statistic: str | None, live: bool) -> Frame
     canvas, report = _canvas(view, result.choices, live), result.report()
     result.draw(canvas, view, statistic)
     png = canvas.png(_LIVE_DPI if live else _SHARP_DPI, quickly=live)
-    return Frame(png, report.reading_html(), report.table_html(), str(report), time.process_time() - began)
+    words = report.reading_html(), report.table_html(), str(report)
+    return Frame(png, *words, result.views, time.process_time() - began)
 
 
 def figure_file(result: Result, view: str, statistic: str | None, file_format: str) -> bytes:

@@ -41,6 +41,7 @@ class Viewer(widgets.VBox):
         self._lock = threading.Lock()
         self._nudge, self.settled = threading.Event(), threading.Event()
         self._following = self._closed = False
+        self._reading_seconds = 0.0
         self._shown: Any = None
         self._recorded: Any = None
         self._tabs.observe(lambda _: self.wake(), "selected_index")
@@ -88,7 +89,7 @@ class Viewer(widgets.VBox):
             try:
                 if due and not self._closed and (frame := self._refresh(now, at_rest)):
                     # Where a frame is costly, most of the time still goes to the job.
-                    next_frame = began + max(_FRAME_SECONDS, 12 * frame.seconds - 1.5)
+                    next_frame = began + max(_FRAME_SECONDS, 12 * frame.seconds - 1.5, 3 * self._reading_seconds)
             except Exception as error:
                 next_frame = began + 1
                 self._table.value = preformatted_html(f"The picture could not be drawn. {error_text(error)}")
@@ -108,7 +109,9 @@ class Viewer(widgets.VBox):
         selection, frame = self._selection(), None
         if (content, selection) != self._shown:
             self._shown = (content, selection)
+            began = time.thread_time()
             self.result = job.partial() if (job := self.job) else self.result
+            self._reading_seconds = time.thread_time() - began
             if (result := self.result) is not None:
                 frame = self._frame(result, *selection, live=now is not None and now.state == "running")
                 self._show(result, frame)
@@ -128,9 +131,9 @@ class Viewer(widgets.VBox):
         self._picture.value = frame.png
         self._reading.value, self._table.value = frame.reading, frame.table
         if not self._views:
-            self._tabs.children = [widgets.Box() for _ in result.views]
-            self._tabs.titles = [view.capitalize() for view in result.views]
-            self._picker.options, self._views = result.choices, result.views
+            self._tabs.children = [widgets.Box() for _ in frame.views]
+            self._tabs.titles = [view.capitalize() for view in frame.views]
+            self._picker.options, self._views = result.choices, frame.views
             self._picker.index = 0 if result.choices else None
             show(self._picture, True)
             show(self._save, True)

@@ -1,41 +1,47 @@
 """The views of a check."""
 
-from collections.abc import Callable
-
 import numpy as np
 from matplotlib.axes import Axes
 
+from ..arrays import Array
 from ..plots import ecdf, histogram, series, style
 from ..plots.canvas import Canvas
 from ..results.chain_figure import draw_chain
 from ..results.report import pvalue_text
+from ..results.views import Views
+from ..statistics import BUILT_IN, Scope
+from ..statistics.ordered import period_words
+from ..statistics.sample import real_sample
 from ..uniformity.ks import LEVEL
-from .battery import Residuals
-from .meanings import period_text
-from .reading import verdict
-from .result import PICTURED_REPLICATES, CheckResult
-from .statistics import Column
+from .record import CheckRecord, Comparison
 
+VIEWS = Views()
 _MOST_HISTOGRAMS = 22
 _MOST_GROUPS = 8
+_PICTURED_REPLICATES = 400
 _REAL_KEY = ("real data", style.REAL, "line")
 _BAND_KEY = ("95% band", style.BAND, "fill")
 
 
-def _synthetic_key(result: CheckResult) -> tuple[str, str, str]:
+def _synthetic_key(result: CheckRecord) -> tuple[str, str, str]:
     return f"synthetic data ({result.n_replicates:,} replicates)", style.SYNTHETIC_FILL, "fill"
 
 
-def _histogram(axes: Axes, result: CheckResult, column: Column, room: int = 26) -> None:
-    item, word = result[column.key], verdict(result, column.key)
+def _pictured(result: CheckRecord) -> Array:
+    return result.replicates[:: -(-len(result.replicates) // _PICTURED_REPLICATES)]
+
+
+def _histogram(axes: Axes, result: CheckRecord, item: Comparison, room: int = 26) -> None:
     histogram.paired_histogram(axes, item.real, item.synthetic, room)
-    alert = column.key in result.tensions
-    style.heading(axes, column.key, pvalue_text(item.pvalue) if item.informative else word, alert)
-    style.label(axes, column.label)
-    axes.set_facecolor("#FDF1E7" if alert else "white" if item.informative else "#EFEFEF")
+    alert = item.key in result.tensions
+    # Grey means that a statistic takes no part in the verdict.
+    is_grey = bool(item.remark) and not alert
+    style.heading(axes, item.key, item.remark if is_grey else pvalue_text(item.pvalue), alert)
+    style.label(axes, item.label)
+    axes.set_facecolor("#FDF1E7" if alert else "#EFEFEF" if is_grey else "white")
 
 
-def _pit(axes: Axes, result: CheckResult) -> None:
+def _pit(axes: Axes, result: CheckRecord) -> None:
     uniformity = result.uniformity
     ecdf.ecdf_difference(axes, uniformity.values, uniformity.band)
     style.heading(
@@ -43,9 +49,9 @@ def _pit(axes: Axes, result: CheckResult) -> None:
     )
 
 
-def _groups(axes: Axes, result: CheckResult) -> None:
+def _groups(axes: Axes, result: CheckRecord) -> None:
     """The residuals of each group or, of many, those furthest from a standard normal's scale."""
-    members = {name: result.profile.mean[points] for name, points in result.observed.members().items()}
+    members = {name: result.mean_residuals[points] for name, points in result.observed.members().items()}
     excess = {name: abs(z @ z - len(z)) / np.sqrt(len(z)) for name, z in members.items()}
     names = sorted(sorted(members, key=excess.__getitem__)[-_MOST_GROUPS:])
     centres, spreads = np.transpose([(members[name].mean(), members[name].std()) for name in names])
@@ -54,13 +60,11 @@ def _groups(axes: Axes, result: CheckResult) -> None:
     style.label(axes, "residuals: mean ± sd")
 
 
-def overview(canvas: Canvas, result: CheckResult, _: str | None) -> None:
+@VIEWS.add()
+def overview(canvas: Canvas, result: CheckRecord, _: str | None) -> None:
     """A histogram per statistic of the whole data, and per group where one is in tension; then the KS plot."""
-    columns = [column for column in result.columns if column.group is None][:_MOST_HISTOGRAMS]
-    tense = [
-        column for key in result.tensions for column in result.columns if column.key == key and column not in columns
-    ]
-    columns += tense[:4]
+    columns = [item for item in result.comparisons if item.group is None][:_MOST_HISTOGRAMS]
+    columns += [result[key] for key in result.tensions if result[key] not in columns][:4]
     has_groups = bool(result.observed.group_names)
     count = len(columns) + has_groups + 1
     across = {1: 1, 2: 2, 3: 3, 5: 3, 6: 3, 9: 3}.get(count, 4)
@@ -78,30 +82,36 @@ def overview(canvas: Canvas, result: CheckResult, _: str | None) -> None:
     canvas.key([_REAL_KEY, _synthetic_key(result), _BAND_KEY])
 
 
-def statistic(canvas: Canvas, result: CheckResult, key: str | None) -> None:
-    key = key or (*result.tensions, *result.choices)[0]
-    item, column = result[key], next(column for column in result.columns if column.key == key)
+@VIEWS.add(when=lambda result: result.comparisons)
+def statistic(canvas: Canvas, result: CheckRecord, key: str | None) -> None:
+    item = result[key or next(iter((*result.tensions, *result)))]
     left, right = canvas.grid(2, 2, 3.4, "statistic", 0.5, (1.0, 0))
-    _histogram(left, result, column, 50)
+    _histogram(left, result, item, 50)
     left.set_ylabel("relative frequency")
     histogram.paired_scatter(right, item.real, item.synthetic)
     style.heading(right, "pairs", f"synthetic below {item.below:.1%}, equal {item.equal:.1%}, above {item.above:.1%}")
-    style.label(right, f"real: {column.label}", "synthetic")
+    style.label(right, f"real: {item.label}", "synthetic")
     canvas.key(
-        [_REAL_KEY, _synthetic_key(result), ("one draw", style.SYNTHETIC, "."), ("equality", style.MUTED, "dashes")]
+        [
+            _REAL_KEY,
+            _synthetic_key(result),
+            ("one replicate", style.SYNTHETIC, "."),
+            ("equality", style.MUTED, "dashes"),
+        ]
     )
 
 
-def _data_name(result: CheckResult) -> str:
+def _data_name(result: CheckRecord) -> str:
     return f"data [{result.observed.unit_name}]" if result.observed.unit_name else "data"
 
 
-def data(canvas: Canvas, result: CheckResult, _: str | None) -> None:
-    mean, observed = result.mean_residuals(), result.observed
-    points, z = mean.part.points, mean.z[0]
-    x, y = points if mean.part.x is None else mean.part.x, observed.values[points]
+@VIEWS.add()
+def data(canvas: Canvas, result: CheckRecord, _: str | None) -> None:
+    observed, scope = result.observed, Scope(result.observed)
+    points, z = scope.points, scope.of(result.mean_residuals)
+    x, y = points if scope.coordinate is None else scope.x, observed.values[points]
     upper, lower = canvas.grid(2, 1, 2.1, "data", 0.9, (0, 0.6))
-    series.predictive_bands(upper, x, mean.part.of(result.replicates[:PICTURED_REPLICATES]))
+    series.predictive_bands(upper, x, scope.of(_pictured(result)))
     series.points(upper, x, y)
     for reach, colour in ((1.96, style.BAND), (1, style.SYNTHETIC_FILL)):
         lower.axhspan(-reach, reach, color=colour, linewidth=0)
@@ -118,7 +128,7 @@ def data(canvas: Canvas, result: CheckResult, _: str | None) -> None:
     style.heading(upper, "data over the model's predictions")
     style.heading(lower, "residuals")
     style.label(upper, "", _data_name(result))
-    style.label(lower, observed.x_name or "point", "quantile residual (σ)")
+    style.label(lower, scope.coordinate.label if scope.coordinate else "point", "quantile residual (σ)")
     canvas.key(
         [
             ("real data", style.REAL, "o"),
@@ -129,9 +139,10 @@ def data(canvas: Canvas, result: CheckResult, _: str | None) -> None:
     )
 
 
-def distribution(canvas: Canvas, result: CheckResult, _: str | None) -> None:
+@VIEWS.add()
+def distribution(canvas: Canvas, result: CheckRecord, _: str | None) -> None:
     (axes,) = canvas.grid(1, 1, 3.4, "distribution")
-    replicates = result.replicates[:PICTURED_REPLICATES]
+    replicates = _pictured(result)
     if result.is_discrete:
         ecdf.rootogram(axes, result.observed.values, replicates)
         style.heading(axes, "rootogram")
@@ -144,7 +155,8 @@ def distribution(canvas: Canvas, result: CheckResult, _: str | None) -> None:
         canvas.key([_REAL_KEY, ("synthetic data sets", style.SYNTHETIC, "line")])
 
 
-def uniformity(canvas: Canvas, result: CheckResult, _: str | None) -> None:
+@VIEWS.add()
+def uniformity(canvas: Canvas, result: CheckRecord, _: str | None) -> None:
     left, right = canvas.grid(2, 2, 3.0, "uniformity", gaps=(0.9, 0))
     histogram.uniform_histogram(left, result.uniformity.values)
     style.heading(left, "PIT values")
@@ -154,37 +166,41 @@ def uniformity(canvas: Canvas, result: CheckResult, _: str | None) -> None:
     canvas.key([_REAL_KEY, ("95% band: per bin (left), whole curve (right)", style.BAND, "fill")])
 
 
-def periodogram(canvas: Canvas, result: CheckResult, _: str | None) -> None:
-    mean: Residuals = result.mean_residuals()
+@VIEWS.add(when=lambda result: BUILT_IN["periodogram"].applies(Scope(result.observed)))
+def periodogram(canvas: Canvas, result: CheckRecord, _: str | None) -> None:
+    scope = Scope(result.observed)
+    w = real_sample(scope, result.mean_residuals, np.empty(0)).w
+    assert scope.coordinate is not None
     (axes,) = canvas.grid(1, 1, 3.2, "periodogram")
-    periods, power = 1 / mean.part.periodogram.frequencies, mean.part.periodogram.power(mean.w)[0]
+    periods, power = 1 / scope.periodogram.frequencies, scope.periodogram.power(w)[0]
     # Of very many frequencies, each stretch shows its highest.
     starts = np.unique(np.geomspace(1, len(power), 4000).astype(int)) - 1
     axes.plot(periods[starts], np.maximum.reduceat(power, starts), color=style.REAL, linewidth=0.9)
     entries, top = [("real residuals", style.REAL, "line")], float(power.max())
-    for column in result.columns:
-        if column.builtin == "periodogram" and column.group is None:
-            level = float(np.quantile(result[column.key].synthetic, 1 - LEVEL))
-            axes.axhline(level, color=style.SYNTHETIC, linestyle="--", linewidth=1)
+    for item in result.comparisons:
+        if item.label == BUILT_IN["periodogram"].label and item.group is None:
+            levels = np.quantile(item.synthetic, 1 - LEVEL) + scope.periodogram.handicap[starts]
+            axes.plot(periods[starts], levels, color=style.SYNTHETIC, linestyle="--", linewidth=1)
             entries.append(("5% of synthetic data sets peak above this", style.SYNTHETIC, "dashes"))
-            top = max(top, float(level))
+            top = max(top, float(levels.max()))
     axes.set(xscale="log", ylim=(0, 1.1 * top + 1e-9))
-    axes.plot(periods[power.argmax()], 1.04 * power.max(), "v", color=style.INK, markersize=5)
-    style.heading(
-        axes,
-        "periodogram of the residuals",
-        f"highest peak at period {period_text(mean.part.periodogram.peak_period(mean.w[0]))}",
+    best = 1 / scope.periodogram.best_frequency(w[0])
+    axes.plot(best, 1.04 * power.max(), "v", color=style.INK, markersize=5)
+    style.heading(axes, "periodogram of the residuals", f"likeliest period: {period_words(scope, best)}")
+    unit = scope.coordinate.interval_unit
+    style.label(
+        axes, f"period [{unit}]" if unit else f"period, in units of {scope.coordinate.name}", "power / mean power"
     )
-    style.label(axes, f"period, in units of {result.observed.x_name}", "power / mean power")
     canvas.key(entries)
 
 
-def chain(canvas: Canvas, result: CheckResult, _: str | None) -> None:
+@VIEWS.add(when=lambda result: result.draws.values.shape[1])
+def chain(canvas: Canvas, result: CheckRecord, _: str | None) -> None:
     draws, fit = result.draws, result.fit_log_likelihood
     compared = draws.log_prob is not None and len(fit) > 0
     last = draw_chain(canvas, draws, spare=compared)
     if draws.log_prob is not None and compared:
-        stored = draws.log_prob[result.draw_index[: len(fit)]]
+        stored = draws.log_prob[result.draw_index[:: result.per_draw][: len(fit)]]
         gap = stored - fit
         spread = float(np.std(gap)) if np.isfinite(gap).all() else np.inf
         constant = spread < 1e-3 * max(1.0, float(np.std(stored)))
@@ -194,8 +210,3 @@ def chain(canvas: Canvas, result: CheckResult, _: str | None) -> None:
         words = "constant: as under a flat prior" if constant else f"sd {spread:.2g}: a prior, or another model"
         style.heading(last, "fit against cell", words)
         style.label(last, "stored log-probability", "minus log-likelihood")
-
-
-VIEWS: dict[str, Callable[[Canvas, CheckResult, str | None], None]] = {
-    view.__name__: view for view in (overview, statistic, data, distribution, uniformity, periodogram, chain)
-}

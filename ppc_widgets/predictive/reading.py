@@ -1,145 +1,167 @@
 """A check in plain words: whether something is wrong, what kind of thing, and where."""
 
-from typing import TYPE_CHECKING
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
-from ..results.report import Report, number_text, pvalue_text
-from ..uniformity.ks import LEVEL
-from .batch import REPEATS
-from .meanings import Meaning, impossible_points
-from .statistics import Column
+from ..arrays import Array
+from ..families.residuals import IMPOSSIBLE
+from ..jobs.plan import State
+from ..results.report import Report, pvalue_text
+from ..statistics.base import centres
+from ..uniformity.ks import LEVEL, Uniformity
+from .findings import Finding, Reader
+from .setup import Setup
+from .verdict import LEAST_REPLICATES, NEEDS_FIT, ROW_ORDER, Test, Verdict
 
-if TYPE_CHECKING:
-    from .result import CheckResult
-
-_MOST_FINDINGS = 4
-_LOCATING = ("outlier", "bump", "periodogram")
-_PIT_LEVEL = LEVEL / 25  # The KS plot is a second look at the same data, so it speaks only when it is sure.
-
-
-def _centres(result: "CheckResult", key: str) -> tuple[str, str]:
-    """The median real and synthetic values, with the digits that tell them apart."""
-    item = result[key]
-    real, synthetic = (values[~np.isnan(values)] for values in (item.real, item.synthetic))
-    low, middle, high = np.quantile(synthetic, [0.16, 0.5, 0.84], method="nearest") if len(synthetic) else [np.nan] * 3
-    spread = float(high - low) / 2 if np.isfinite([low, high]).all() else 0.0
-    centre = np.quantile(real, 0.5, method="nearest") if len(real) else np.nan
-    return number_text(centre, spread), number_text(middle, spread) + (
-        f" ± {number_text(float(f'{spread:.2g}'))}" if spread else ""
-    )
+_NOISELESS = (
+    "The simulator repeats itself: two calls at one theta gave identical data sets. "
+    "It must add noise, drawn from `rng`, and must not set a seed of its own."
+)
+_NO_POSTERIOR = (
+    "The draws move the predictions much further than a fit to these data allows. For a prior, or for data that "
+    "were held out, pass fitted=False (--not-fitted in a cell). Otherwise the chain has not converged, or belongs "
+    "to another model."
+)
+_UNFINISHED = {"failed": "the run failed", "stopped": "the run was stopped"}
 
 
-def _finding(result: "CheckResult", column: Column) -> str:
-    item = result[column.key]
-    high = item.below > item.above
-    if column.builtin and hasattr(Meaning, column.builtin):
-        meaning = Meaning(result, column.key, result.mean_residuals(column.group), high)
-        words = getattr(meaning, column.builtin)()
-    else:
-        real, synthetic = _centres(result, column.key)
-        words = f"the real value, {real}, is {'higher' if high else 'lower'} than the model's {synthetic}"
-    count = np.count_nonzero(~np.isnan(item.real) & ~np.isnan(item.synthetic))
-    as_far = round(count * (item.equal + (item.above if high else item.below)))
-    return f"{column.key}: {words} ({as_far:,} of {count:,} replicates as {'high' if high else 'low'})."
+@dataclass(frozen=True)
+class Reading:
+    setup: Setup
+    verdict: Verdict
+    residuals: Array  # The posterior mean.
+    theta: Array  # Any one draw.
+    is_impossible: bool  # The real data's likelihood is zero at every draw.
+    is_no_posterior: bool
+    state: State
+    done: int
+    target: int
 
+    @cached_property
+    def _reader(self) -> Reader:
+        return Reader(self.setup, self.residuals, self.theta)
 
-def _findings(result: "CheckResult") -> list[str]:
-    """The strongest tensions, without those that repeat another, and with all that point to a place."""
-    if impossible := impossible_points(result):
-        return [impossible]
-    columns = {column.key: column for column in result.columns}
-    tense = [columns[key] for key in result.tensions]
-    kinds = {(column.builtin, column.group) for column in tense}
-    tense = [item for item in tense if item.builtin != "log_likelihood" or ("chi2", item.group) not in kinds]
-    # Which group is off in scale or level is news; that it shares the whole data's pattern is not.
-    tense = [
-        item
-        for item in tense
-        if item.group is None or item.builtin in (None, "chi2") or (item.builtin, None) not in kinds
-    ]
-    return [
-        _finding(result, column)
-        for rank, column in enumerate(tense)
-        if rank < _MOST_FINDINGS or (column.builtin in _LOCATING and column.group is None)
-    ]
+    @cached_property
+    def _obstacle(self) -> tuple[str, str] | None:
+        """A reason, and its explanation, why no tension could be believed."""
+        if self.setup.is_noiseless:
+            return "the synthetic data have no noise", _NOISELESS
+        return ("these draws are not a posterior of these data", _NO_POSTERIOR) if self.is_no_posterior else None
 
+    @cached_property
+    def _findings(self) -> list[Finding]:
+        return [] if self._obstacle or self.is_impossible else self._reader.findings(self.verdict.tense)
 
-def verdict(result: "CheckResult", key: str) -> str:
-    """A word or two on one statistic; empty where there is nothing to say."""
-    item = result[key]
-    if key in result.tensions:
-        return f"tension: {'high' if item.below > item.above else 'low'}"
-    if item.informative:
-        return ""
-    return "undefined" if np.isnan(item.equal) else "constant" if item.equal == 1 else "blind"
+    @cached_property
+    def tense(self) -> list[Test]:
+        """In the order of the findings, and then of strength."""
+        tests = [finding.test for finding in self._findings] + self.verdict.tense
+        return [] if self._obstacle else list(dict.fromkeys(tests))
 
+    def remark(self, test: Test) -> str:
+        """A word or two on one statistic; empty where there is nothing to say."""
+        if test in self.tense:
+            return f"tension: {'high' if test.evidence.high else 'low'}"
+        if not test.shares.count or test.shares.equal == 1:
+            return "constant" if test.shares.count else "undefined"
+        return test.excluded if test.is_informative or test.excluded == NEEDS_FIT else "blind"
 
-def derived_notes(result: "CheckResult") -> list[str]:
-    notes = []
-    explanations = {
-        "blind": "Blind, because the fit can tune the model to match, as a fitted scale does",
-        "constant": "Constant, the same for every data set, and so uninformative",
-    }
-    for word, explanation in explanations.items():
-        if keys := [key for key in result if verdict(result, key) == word]:
-            notes.append(
-                f"{explanation}: {', '.join(keys[:8])}{', …' if len(keys) > 8 else ''}. That is no reassurance."
-            )
-    if result.is_discrete and any(column.of_residuals for column in result.columns):
-        notes.append("Residuals of counts are randomised, so at low counts their p-values vary with the seed.")
-    if "mean" in result and result.profile.rank_counts is not None and not result.is_discrete:
-        means = result["mean"].synthetic
+    def report(self, uniformity: Uniformity, run_notes: tuple[str, ...]) -> Report:
+        rows = [self._row(test) for test in self.verdict.tests]
+        pit = f"{uniformity.distance:.3g}", f"< {uniformity.band:.2g}", "", "", "", ""
+        remark = "outside the band" if uniformity.pvalue < LEVEL else ""
+        rows.append(("KS plot", *pit, pvalue_text(uniformity.pvalue, named=False), remark))
+        header = ("statistic", "real", "synthetic", "below", "equal", "above", "error", "p", "")
+        headline, findings, coverage = self._words()
+        notes = (*([_NOISELESS] if self.setup.is_noiseless else []), *run_notes, *self._notes())
+        return Report(headline, findings, headline.startswith("Look harder"), header, tuple(rows), notes, coverage)
+
+    def _row(self, test: Test) -> tuple[str, ...]:
+        shares = test.shares
+        return (
+            test.column.key,
+            *centres(test.real, test.synthetic),
+            *(f"{share:.3f}" for share in (shares.below, shares.equal, shares.above, shares.error)),
+            pvalue_text(test.pvalue, named=False) if test.is_informative else "–",
+            self.remark(test),
+        )
+
+    def _words(self) -> tuple[str, tuple[str, ...], str]:
+        """The headline, the findings and the line on coverage."""
+        counted, is_partial = len(self.verdict.weights), self.done < self.target
+        progress = f"{self.done:,} of {self.target:,} replicates" if is_partial else f"{self.done:,} replicates"
+        ending = f": {_UNFINISHED.get(self.state, 'the run is not finished')}" if is_partial else ""
+        size = f"{pvalue_text(self.verdict.pvalue)} over {counted} statistic{'s' * (counted != 1)}, {progress}{ending}"
+        if self._obstacle:
+            return f"No verdict: {self._obstacle[0]}.", self._obstacle[1:], ""
+        if self.is_impossible:
+            points = np.flatnonzero(abs(self.residuals) == IMPOSSIBLE)
+            where = f", first at data{self.setup.dataset.grid.label(points[0])}" if len(points) else ""
+            finding = f"The real data are impossible under this model: the log-likelihood is −∞{where}."
+            return f"Look harder: this model cannot produce these data ({progress}{ending}).", (finding,), ""
+        if self._findings:
+            sentences = tuple(finding.sentence for finding in self._findings)
+            return f"Look harder: the data differ from what this model produces ({size}).", sentences, ""
+        if self.state == "failed":
+            return f"No verdict: the run failed after {progress}.", (), ""
+        if self.done < LEAST_REPLICATES:
+            return f"No verdict: {progress} are too few.", (), ""
+        if not counted:
+            return "No verdict: none of these statistics can tell any data from the model's. Try others.", (), ""
+        return f"These statistics show no tension{' so far' * is_partial} ({size}).", (), self._coverage()
+
+    def _coverage(self) -> str:
+        whole = [test for test in self.verdict.tests if test.column.group is None]
+        specific = [test for test in whole if not (test.statistic.is_summary and test.is_built_in)] or whole
+        searched = [test.statistic.searches_for(test.scope) for test in specific if test in self.verdict.weights]
+        searched += ["each group alone"] * any(test.column.group is not None for test in self.verdict.weights)
+        blind = [test.statistic.searches_for(test.scope) for test in specific if self.remark(test) == "blind"]
+        missed = [f"{', '.join(blind)} (absorbed by the fit)"] if blind else []
+        coordinate = self.setup.scopes[None].coordinate
+        if coordinate is None or coordinate.is_row_order:
+            missed.append("trends, features, periods and correlation (no x)")
+        searched = searched or [test.column.key for test in self.verdict.weights]
+        return f"Searched: {', '.join(searched)}." + (f" Not searched: {'; '.join(missed)}." if missed else "")
+
+    def _notes(self) -> list[str]:
+        tests, notes = self.verdict.tests, []
+        explanations = {
+            "blind": "Blind, because the fit can tune the model to match, as a fitted scale does: {}. "
+            "That is no reassurance.",
+            "constant": "Constant, the same for every data set, and so uninformative: {}. That is no reassurance.",
+            NEEDS_FIT: "Outside the verdict, since pairs at one theta mean nothing without a fit: {}.",
+        }
+        for remark, explanation in explanations.items():
+            if keys := [test.column.key for test in tests if self.remark(test) == remark]:
+                notes.append(explanation.format(", ".join(keys[:8]) + ", …" * (len(keys) > 8)))
+        notes += self._row_order_hint() + self._repeats_hint()
+        return notes + [
+            f"{test.column.key} is NaN in {self.done - test.shares.count:,} of {self.done:,} pairs, "
+            "which are left out of its shares."
+            for test in tests
+            if test.shares.count < self.done
+        ]
+
+    def _row_order_hint(self) -> list[str]:
+        ordered = [test for test in self.verdict.tests if test.excluded == ROW_ORDER and test.is_informative]
+        shown = [test for test in ordered if test.evidence.pvalue < LEVEL / len(ordered)]
+        if not shown or self._obstacle or self.done < LEAST_REPLICATES:
+            return []
+        sentence = self._reader.findings(sorted(shown, key=lambda test: test.evidence.pvalue))[0].sentence
+        return [
+            "Row order is not taken for a coordinate, since a sorted table shows patterns too. If it is one, pass "
+            f"x=np.arange(len(data)). In that order, {sentence}"
+        ]
+
+    def _repeats_hint(self) -> list[str]:
+        values = self.setup.dataset.values
+        means = next((test.synthetic for test in self.verdict.tests if test.column.key == "mean"), None)
+        if means is None or self.setup.predictive.step or self.setup.predictive.has_likelihood:
+            return []
         repeats = len(means) - len(np.unique(means))
         # Data that repeat a value may come from few, and then replicates agree by chance.
-        if repeats > len(means) / 10 and len(np.unique(result.observed.values)) == len(result.observed.values) > 1:
-            notes.append(f"{repeats:,} replicates repeat earlier ones: does the simulator draw its noise from `rng`?")
-    undefined = (np.isnan(result.real) | np.isnan(result.synthetic)).sum(axis=0)
-    notes += [
-        f"{column.key} is NaN in {count:,} of {result.n_replicates:,} pairs, which are left out of its shares."
-        for column, count in zip(result.columns, undefined)
-        if count
-    ]
-    return notes
-
-
-def report(result: "CheckResult") -> Report:
-    findings = _findings(result)
-    informative = sum(item.informative for _, item in result.items())
-    uniformity = result.uniformity
-    pit_alert = uniformity.pvalue < _PIT_LEVEL
-    if pit_alert and not findings:
-        findings.append(
-            f"KS plot: PIT values stray {uniformity.distance:.2g} from uniform; the band is {uniformity.band:.2g}."
-        )
-    counted = f"{informative} statistic{'' if informative == 1 else 's'}"
-    size = f"{pvalue_text(result.pvalue)} over {counted}, {result.n_replicates:,} replicates"
-    if REPEATS in result.run_notes:
-        headline, findings = "No verdict: the synthetic data have no noise.", [REPEATS]
-    elif result.tensions:
-        headline = f"Look harder: the data differ from what this model produces ({size})."
-    elif findings:
-        headline = "Look harder: the data are not spread as this model predicts."
-    elif not informative:
-        headline = "No verdict: none of these statistics can tell any data from the model's. Try others."
-    elif result.n_replicates < result.LEAST_REPLICATES:
-        headline = f"No verdict: {result.n_replicates} replicates are too few."
-    else:
-        headline = f"These statistics show no tension ({size})."
-    rows = [
-        (
-            key,
-            *_centres(result, key),
-            *(f"{share:.3f}" for share in (item.below, item.equal, item.above, item.error)),
-            pvalue_text(item.pvalue, named=False) if item.informative else "–",
-            verdict(result, key),
-        )
-        for key, item in result.items()
-    ]
-    pit_verdict = "outside the band" if uniformity.pvalue < LEVEL else ""
-    pit_pvalue = pvalue_text(uniformity.pvalue, named=False)
-    rows.append(
-        ("KS plot", f"{uniformity.distance:.3g}", f"< {uniformity.band:.2g}", "", "", "", "", pit_pvalue, pit_verdict)
-    )
-    header = ("statistic", "real", "synthetic", "below", "equal", "above", "error", "p", "")
-    return Report(headline, tuple(findings), bool(findings), header, tuple(rows), result.notes)
+        if repeats > len(means) / 10 and len(np.unique(values)) == len(values) > 1:
+            return [f"{repeats:,} replicates repeat earlier ones: does the simulator draw its noise from `rng`?"]
+        return []

@@ -11,12 +11,12 @@ from ..families.either_form import is_untried
 from ..families.priors import Prior
 from ..families.source import Source, unambiguous_count
 from ..inputs.draws import Draws
+from ..inputs.grid import Grid
 from ..inputs.numbers import as_numbers
-from ..inputs.observed import Grid
 from ..jobs.errors import UserFunctionError, WorkerCrashError, blame
 from ..jobs.generators import seed_globals
-from ..jobs.plan import Plan, Stage, Work
-from ..jobs.streams import Streams, stream
+from ..jobs.plan import Plan, Stage, State, Work
+from ..jobs.streams import stream
 from .proposals import Mixture, accept, importance_weights, noise_scale
 from .result import RefinementResult
 
@@ -34,7 +34,7 @@ class RefinementWork(Work):
     seed: int
 
     @property
-    def unit(self) -> int:
+    def block(self) -> int:
         most = int(np.clip((1 << 16) // self.grid.size, 1, 100 if self.source.convention.vectorize else 20))
         return unambiguous_count(most, self.grid)
 
@@ -55,7 +55,8 @@ class RefinementWork(Work):
         observed = self._summarise(self.data[None], [None])[0]
         if not (len(observed) and np.isfinite(observed).all()):
             raise ValueError(f"summary(data) is {observed} for the real data; expected finite numbers.")
-        self.source.evaluate(theta[:1], self.grid, Streams(self.seed, TRIAL, range(1), 1)).check_data(self.data)
+        family = self.source.evaluate(theta[:1], self.grid, stream(self.seed, TRIAL))
+        family.check_data(family.support.rounded(self.data), self.grid)
         self.source.verify(theta, self.grid, self.data)
         return observed
 
@@ -64,10 +65,9 @@ class RefinementWork(Work):
             with suppress(UserFunctionError):
                 self.trial(None, rows, theta[:1])
         summaries = []
-        for offset in range(0, len(rows), self.unit):
-            block = theta[offset : offset + self.unit]
-            streams = Streams(self.seed, SIMULATIONS, rows[offset : offset + self.unit], self.unit)
-            data_sets = self.source.evaluate(block, self.grid, streams).sample(streams)
+        for offset in range(0, len(rows), self.block):
+            block = theta[offset : offset + self.block]
+            data_sets = self.source.simulate(block, self.grid, stream(self.seed, SIMULATIONS, rows[offset]))
             with np.errstate(all="ignore"):  # Proposals reach far; what is not finite is counted.
                 summaries.append(self._summarise(data_sets, block, len(observed)))
         return np.concatenate(summaries)
@@ -80,7 +80,7 @@ class RefinementPlan(Plan[RefinementResult]):
     def __init__(self, work: RefinementWork, prior: Prior, target: int, keep: int) -> None:
         self.work, self.target = work, target
         self._prior, self._keep = prior, keep
-        self._round = work.unit * -(-max(target // _ROUNDS, 100) // work.unit)
+        self._round = work.block * -(-max(target // _ROUNDS, 100) // work.block)
         self._observed: Array | None = None
         self._mixtures: list[Mixture | None] = []
         self._scores, self._theta, self._summaries = Rows(target), Rows(target), Rows(target)
@@ -122,7 +122,7 @@ class RefinementPlan(Plan[RefinementResult]):
             self._fold,
             self._inputs,
             self._observed,
-            self.work.unit,
+            self.work.block,
             on_crash=self._crash,
         )
 
@@ -165,7 +165,7 @@ class RefinementPlan(Plan[RefinementResult]):
         counts = np.clip(count - self._round * np.arange(len(self._mixtures)), 0, self._round)
         return importance_weights(self._scores.first(count)[rows], self._mixtures, counts)
 
-    def result(self, notes: tuple[str, ...]) -> RefinementResult | None:
+    def result(self, state: State, notes: tuple[str, ...]) -> RefinementResult | None:
         count = self.completed
         if not count or self._observed is None:
             return None

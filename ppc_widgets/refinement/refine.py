@@ -9,7 +9,7 @@ from ..families.convention import Convention, require_function
 from ..families.either_form import in_either_form
 from ..families.priors import Prior
 from ..families.source import Source
-from ..inputs.observed import observe
+from ..inputs.dataset import observe
 from ..jobs.launch import launch
 from ..jobs.plan import positive_count
 from ..jobs.streams import seed_from

@@ -3,10 +3,12 @@
 import os
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Generic, Self, TypeVar
 
 from . import storage
 from .report import Report
+from .views import Views
 
 if TYPE_CHECKING:
     from ..plots.canvas import Canvas
@@ -14,25 +16,39 @@ if TYPE_CHECKING:
 EntryT = TypeVar("EntryT")
 
 
+@dataclass(frozen=True, eq=False, repr=False)
 class Result(ABC):
-    """A frozen result. It stores raw arrays, and works out p-values and words when first asked."""
+    """A frozen result: its numbers, and its verdict in the words in which it was given."""
+
+    reading: Report = field(kw_only=True)
+
+    @abstractmethod
+    def _views(self) -> Views:
+        """Imported only here, since drawing needs matplotlib."""
 
     @property
-    @abstractmethod
     def views(self) -> tuple[str, ...]:
         """The names that `plot` takes for this result."""
+        return self._views().offered(self)
 
     @property
     def choices(self) -> tuple[str, ...]:
         """The statistics that the "statistic" view can show."""
         return ()
 
-    @abstractmethod
     def report(self) -> Report:
         """The reading, the table and the notes."""
+        return self.reading
 
-    @abstractmethod
-    def _draw(self, canvas: "Canvas", view: str, statistic: str | None) -> None: ...
+    @property
+    def findings(self) -> tuple[str, ...]:
+        """The sentences under the headline, strongest first."""
+        return self.reading.findings
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """What you should know about this run, as sentences."""
+        return self.reading.notes
 
     def lightened(self, view: str) -> Self:
         """Without the large arrays that `view` and the report do not need."""
@@ -47,7 +63,7 @@ class Result(ABC):
         if view not in self.views:
             raise ValueError(f"view is {view!r}; this result has {', '.join(map(repr, self.views))}.")
         with matplotlib.rc_context(RC):
-            self._draw(canvas, view, statistic)
+            self._views()[view](canvas, self, statistic)
 
     def plot(self, view: str = "overview", statistic: str | None = None) -> "Canvas":
         """One of `views`, as a matplotlib `Figure`. Naming a `statistic` shows that one alone.

@@ -13,11 +13,13 @@ class Report:
     columns: tuple[str, ...]
     rows: tuple[tuple[str, ...], ...]  # The first cell names the row; the last is its reading.
     notes: tuple[str, ...]
+    coverage: str = ""  # Where nothing was found: what was searched for, and what could not be.
 
     def __str__(self) -> str:
         table = [self.columns, *self.rows]
         widths = [max(map(len, column)) for column in zip(*table)]
-        lines = [textwrap.fill(self.headline, 110), *(f"  - {finding}" for finding in self.findings), ""]
+        lines = [textwrap.fill(self.headline, 110), *(f"  - {finding}" for finding in self.findings)]
+        lines += [textwrap.fill(self.coverage, 110), ""] if self.coverage else [""]
         for first, *middle, last in table if self.rows else ():
             cells = [first.ljust(widths[0]), *(cell.rjust(width) for cell, width in zip(middle, widths[1:])), last]
             lines.append("  ".join(cells).rstrip())
@@ -29,6 +31,7 @@ class Report:
         return _block(
             f'<div style="border-left:4px solid {colour};padding:2px 10px;margin:4px 0"><b>{_text(self.headline)}</b>'
             + (f'<ul style="margin:2px 0;padding-left:20px">{findings}</ul>' if findings else "")
+            + (f"<div>{_text(self.coverage)}</div>" if self.coverage else "")
             + "</div>"
         )
 

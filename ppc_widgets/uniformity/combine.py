@@ -9,25 +9,36 @@ _SMALLEST = 1e-30
 _SHARPNESS = 0.5
 
 
-def upper_tail(pool: Array, values: Array) -> Array:
-    """The share of the sorted `pool` at or above each value.
+class Pool:
+    """Simulated values of one statistic, as the distribution that others are judged by."""
 
-    Past the largest few, an exponential tail takes over, so that "far beyond all" outranks "just beyond".
-    """
+    def __init__(self, values: Array) -> None:
+        self._order = np.argsort(values)
+        self._sorted = values[self._order]
+
+    def tails(self, values: Array) -> tuple[Array, Array]:
+        """The shares of the pool at or above, and at or below, each value."""
+        return _upper_tail(self._sorted, values), _upper_tail(-self._sorted[::-1], -values)
+
+    def own_tails(self) -> Array:
+        """`tails` of the pool's own values, in their order. Sorted keys are searched much faster."""
+        tails = np.empty((2, len(self._sorted)))
+        tails[:, self._order] = self.tails(self._sorted)
+        return tails
+
+
+def _upper_tail(pool: Array, values: Array) -> Array:
+    """Past the largest few of the sorted pool an exponential takes over, so "far beyond all" outranks "just beyond"."""
     count = len(pool)
     tail = (count - np.searchsorted(pool, values) + 0.5) / (count + 1)
     top = min(max(8, count // 100), count - 1)
     threshold = pool[-top - 1]
-    if np.isfinite([threshold, pool[-1]]).all() and top and pool[-top] > threshold:
+    if np.isfinite(threshold) and np.isfinite(pool[-1]) and top and pool[-top] > threshold:
         beyond = values > pool[-min(top, 4)]
         scale = (pool[-top:] - threshold).mean()
         start = (min(top, 4) - 0.5) / (count + 1)
         tail[beyond] = start * np.exp((pool[-min(top, 4)] - values[beyond]) / scale)
     return np.maximum(tail, _SMALLEST)
-
-
-def lower_tail(pool: Array, values: Array) -> Array:
-    return upper_tail(-pool[::-1], -values)
 
 
 def joint_pvalue(observed: Array, simulated: Array, weights: Array) -> float:

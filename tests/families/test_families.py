@@ -16,7 +16,7 @@ from ppc_widgets import (
     UserFunctionError,
 )
 from ppc_widgets.families.scipy_adapter import from_scipy
-from ppc_widgets.inputs.observed import Grid
+from ppc_widgets.inputs.grid import Grid
 from ppc_widgets.jobs.streams import Streams
 from tests.helpers import assert_same, quick
 

@@ -1,0 +1,47 @@
+"""Continuous values that were recorded to a fixed step."""
+
+from collections.abc import Callable
+from typing import Any, Self
+
+import numpy as np
+from numpy.random import Generator
+
+from ..arrays import Array, Shape
+from ..inputs.lattice import Lattice
+from .base import Family, setting
+
+
+class Rounded(Family):
+    """`family`, stacked and of independent points, with each value standing for the whole step around it."""
+
+    family: Family = setting()
+    lattice: Lattice = setting()
+
+    def at_draw(self, draw: int) -> Self:
+        return self._with(family=self.family.at_draw(draw))
+
+    def at_points(self, mask: Array, method: Callable[[Any, Array], Array], y: Array) -> Array:
+        return method(self, y)[mask]
+
+    def cdf(self, y: Array) -> Array:
+        return self.family.cdf(y + self.lattice.step / 2)
+
+    def sf(self, y: Array) -> Array:
+        return self.family.sf(y + self.lattice.step / 2)
+
+    def atom(self, y: Array) -> Array:
+        below = y - self.lattice.step
+        # Below a support that starts at zero, a CDF's formula may give NaN or a negative number.
+        from_below = self.cdf(y) - (start := np.nan_to_num(self.cdf(below)).clip(0))
+        return from_below if start.max() < 0.999 else np.where(start < 0.999, from_below, self.sf(below) - self.sf(y))
+
+    def log_density(self, y: Array) -> Array:
+        """The density at the recorded value or, where that is zero or infinite, its mean over the step."""
+        with np.errstate(all="ignore"):
+            density = self.family.log_density(y)
+            if np.isfinite(density).all():
+                return density
+            return np.where(np.isfinite(density), density, np.log(self.atom(y) / self.lattice.step))
+
+    def sample(self, rng: Generator, shape: Shape) -> Array:
+        return self.lattice.nearest(self.family.sample(rng, shape))

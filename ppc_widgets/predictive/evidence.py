@@ -1,0 +1,80 @@
+"""A statistic's calibrated p-value, with no refit.
+
+At one posterior draw, T(y, θ) has the distribution that the replicates show (Johnson 2007). But it is the sum of two
+parts: T̄, which the data fix, and ε, which only varies with the draw. Only T̄ is evidence. Where the replicates' tail
+falls as e^(−λT), that of T̄ alone is lower by the factor E e^(λε). With q the replicates' tail probability at each
+draw's real value, and ε about normal, that is
+
+    ln p = mean(ln q) − var(ln q) / 2.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import special
+
+from ..arrays import Array
+from ..uniformity.combine import Pool
+
+MOST_ROWS = 20_000
+# A statistic is blind if the draws account for more than this share of its variance: the fit has taken it up.
+_BLIND = 0.75
+_BLIND_LEVEL = 0.001  # No fit hides a case as strong as this.
+
+
+@dataclass(frozen=True)
+class Evidence:
+    pvalue: float  # Extrapolated past what the replicates resolve.
+    high: bool  # The real value lies above the synthetic ones.
+    is_blind: bool
+    simulated: Array  # The p-value of each replicate, taken as if it were real.
+
+
+def weigh(real: Array, synthetic: Array, per_draw: int, two_sided: bool) -> Evidence:
+    """`real` has a value for each draw, and `synthetic` has `per_draw` for each. NaN counts as absent."""
+    real, synthetic = _without_drift(real[: MOST_ROWS // per_draw], synthetic[:MOST_ROWS], per_draw)
+    real, is_known = real[~np.isnan(real)], ~np.isnan(synthetic)
+    simulated = np.ones(len(synthetic))
+    if not (len(real) and is_known.any()):
+        return Evidence(1.0, False, False, simulated)
+    pool = Pool(synthetic[is_known])
+    above, below = pool.own_tails()
+    simulated[is_known] = np.minimum(1, 2 * np.minimum(above, below)) if two_sided else above
+    above, below = pool.tails(real)
+    upper, lower = (_without_stragglers(-special.ndtri(tail)) for tail in (above, below))
+    high, low = _tail_of_mean(upper), _tail_of_mean(lower)
+    pvalue = min(1.0, 2 * min(high, low)) if two_sided else high
+    scores = (upper - lower) / 2
+    # A misfit elsewhere can also make a statistic swing between draws, but only a fit holds it at the centre.
+    is_blind = scores.var() > _BLIND and pvalue > _BLIND_LEVEL and (two_sided or abs(scores.mean()) < 0.3)
+    return Evidence(pvalue, high <= low or not two_sided, bool(is_blind), simulated)
+
+
+def _without_drift(real: Array, synthetic: Array, per_draw: int) -> tuple[Array, Array]:
+    """Take off what a statistic owes to θ alone, as each draw's own replicates show it, so that all can be pooled.
+
+    Their mean is shrunk by 1 − 1/F, from an analysis of variance between draws (James and Stein 1961).
+    """
+    draws = len(synthetic) // per_draw
+    table = synthetic[: draws * per_draw].reshape(draws, per_draw)
+    if per_draw == 1 or draws < 2 or not np.isfinite(table).all() or not (size := abs(table).max()):
+        return real, synthetic
+    means = table.mean(axis=1)
+    within = np.square((table - means[:, None]) / size).sum() / (draws * (per_draw - 1))
+    between = per_draw * (means / size).var(ddof=1)
+    if between < 1e-28 or between <= within * special.fdtri(draws - 1, draws * (per_draw - 1), 0.99):
+        return real, synthetic
+    shrinkage, others = 1 - within / between, (per_draw * means[:, None] - table) / (per_draw - 1)
+    centred = table - shrinkage * (others - means.mean())
+    return real[:draws] - shrinkage * (others[:, 0] - means.mean()), np.resize(centred, len(synthetic))
+
+
+def _without_stragglers(scores: Array) -> Array:
+    """Normal scores, held within three standard deviations, so that a stuck walker cannot decide."""
+    low, middle, high = np.sort(scores)[[len(scores) // 6, len(scores) // 2, -1 - len(scores) // 6]]
+    return scores.clip(middle - 3 * (middle - low), middle + 3 * (high - middle))
+
+
+def _tail_of_mean(scores: Array) -> float:
+    logs = special.log_ndtr(-scores)
+    return float(np.exp(max(logs.mean() - logs.var() / 2, -300)))

@@ -1,0 +1,229 @@
+"""Replicates and residuals at a few draws. There is one kind of `Predictive` for each thing that users can supply."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cache, cached_property
+from typing import ClassVar
+
+import numpy as np
+from numpy.random import Generator
+
+from ..arrays import Array
+from ..families.base import Family
+from ..families.gaussian import Gaussian
+from ..families.rounded import Rounded
+from ..families.scipy_opaque import Joint
+from ..families.simulated import Simulated
+from ..families.source import Source
+from ..inputs.dataset import Dataset
+from ..inputs.grid import Grid
+from ..inputs.lattice import Lattice
+from ..statistics import Scope
+from ..statistics.sample import DataSets
+from .learned import LearnedResiduals, less_the_others, pilot_draws
+
+REPLICATES_PER_DRAW = 16
+CHUNK_NUMBERS = 90_000  # About a core's cache.
+
+
+@dataclass
+class Calls:
+    """The user's function at some draws. It is called only when, and as often as, a `Predictive` needs."""
+
+    source: Source
+    theta: Array  # (draws, ndim)
+    generators: Sequence[Generator]  # One per draw.
+    returned: list[Family] = field(default_factory=list)
+
+    def once(self) -> list[Family]:
+        self.returned = self.returned or self.source.call(self.theta, self.generators)
+        return self.returned
+
+    def family(self, grid: Grid) -> Family:
+        return self.source.stack(self.once(), self.theta, grid)
+
+
+class Predicted(DataSets):
+    """Data sets under a stacked family."""
+
+    def __init__(
+        self, family: Callable[[], Family], theta: Array, data: Array, residuals: Callable[[Array, Array | None], Array]
+    ) -> None:
+        self._family, self.theta, self.data, self._residuals = family, theta, data, residuals
+
+    @cached_property
+    def residuals(self) -> Array:
+        return self._broadcast(self._residuals(self.data, None))
+
+    def randomised(self, places: Array) -> Array:
+        """The residuals with each value at its place, from 0 to 1, within its step. These are exactly normal."""
+        return self._broadcast(self._residuals(self.data, places))
+
+    @cached_property
+    def log_density(self) -> Array:
+        with np.errstate(divide="ignore"):
+            return self._broadcast(self._family().log_density(self.data))
+
+    @cached_property
+    def log_likelihood(self) -> Array:
+        with np.errstate(divide="ignore"):
+            return self._broadcast(self._family().log_likelihood(self.data))
+
+    def _broadcast(self, values: Array) -> Array:
+        """To every draw, where the family's parameters are the same at all."""
+        return (
+            values if len(values) == len(self.theta) else np.broadcast_to(values, (len(self.theta), *values.shape[1:]))
+        )
+
+
+class _Whitened(Predicted):
+    @cached_property
+    def log_likelihood(self) -> Array:
+        family = self._family()
+        assert isinstance(family, Gaussian)
+        return family.log_likelihood_of(self.residuals)
+
+
+@dataclass(frozen=True)
+class Predictive(ABC):
+    """Gives the real data and their replicates, each with residuals, at a few draws."""
+
+    grid: Grid
+    per_draw: int  # Replicates.
+    is_discrete: bool = False
+    lattice: Lattice | None = None  # To which the real data were rounded, and so the replicates are.
+
+    has_likelihood = True
+    has_density = False  # Of single points.
+    extra_defaults: ClassVar[tuple[str, ...]] = ()  # Statistics that this kind adds to the default.
+
+    @property
+    def noise(self) -> float:
+        """The variance that the method itself adds to the real residuals from draw to draw."""
+        return 0.0
+
+    @staticmethod
+    def for_family(family: Family, grid: Grid, fitted: bool) -> "Predictive":
+        # Draws that were not fitted differ more than their replicates do, so each replicate gets its own.
+        per_draw = REPLICATES_PER_DRAW if fitted else 1
+        if isinstance(family, Simulated):
+            return Simulator(grid, per_draw)
+        return Distribution(grid, per_draw) if fitted and not isinstance(family, Joint) else Sampler(grid, per_draw)
+
+    @property
+    def step(self) -> float:
+        """Between the values that the data can take; zero if they are continuous."""
+        return self.lattice.step if self.lattice else float(self.is_discrete)
+
+    @property
+    def pilot_draws(self) -> int:
+        """How many draws' replicates `learn` needs first."""
+        return 0
+
+    def learn(self, pilot: Array, dataset: Dataset, rng: Generator) -> "Predictive":
+        return self
+
+    def replicates(self, calls: Calls, count: int) -> Array:
+        """`(draws, count, points)`."""
+        return self._sample(calls.family(self.grid), calls.generators, count)
+
+    def _sample(self, family: Family, generators: Sequence[Generator], count: int) -> Array:
+        data = np.empty((len(generators), count, self.grid.size))
+        for draw, rng in enumerate(generators):
+            data[draw] = family.at_draw(draw).sample(rng, (1, count, self.grid.size))[0]
+        return self.lattice.nearest(data) if self.lattice else data
+
+    @property
+    def _counts(self) -> list[int]:
+        """One draw's replicates, in runs that fit a core's cache."""
+        size = 1 << int(np.log2(np.clip(CHUNK_NUMBERS // self.grid.size, 1, self.per_draw)))
+        return [size] * (self.per_draw // size)
+
+    def _smoothed(self, data: Array, places: Array | None) -> Array:
+        return data if places is None else data + self.step * (places - 0.5)
+
+    @abstractmethod
+    def predict(self, calls: Calls, data: Array) -> tuple[Predicted, Iterator[Predicted]]:
+        """The real `data` at each draw, and then their replicates, a few at a time."""
+
+
+class Distribution(Predictive):
+    """A family with a CDF, which gives quantile residuals."""
+
+    has_density = True
+
+    def predict(self, calls: Calls, data: Array) -> tuple[Predicted, Iterator[Predicted]]:
+        family = calls.family(self.grid)
+        kind = _Whitened if isinstance(family, Gaussian) else Predicted
+        # A Gaussian has no edge for a step to straddle, so the step's middle serves.
+        recorded = Rounded(family, self.lattice) if self.lattice and kind is Predicted else family
+
+        def residuals(values: Array, places: Array | None) -> Array:
+            return recorded.residuals(self._smoothed(values, places) if kind is _Whitened else values, places)
+
+        def predicted(values: Array) -> Predicted:
+            return kind(lambda: recorded, calls.theta, values, residuals)
+
+        replicates = (predicted(self._sample(family, calls.generators, count)) for count in self._counts)
+        return predicted(data[None, None]), replicates
+
+
+@dataclass(frozen=True)
+class Sampler(Predictive):
+    """A family whose residuals are learned from a pilot: it has no CDF, or its draws were not fitted to the data."""
+
+    learned: LearnedResiduals | None = None
+
+    extra_defaults = ("mean", "std", "min", "max")
+
+    @property
+    def noise(self) -> float:
+        return 1 / self.per_draw if self.per_draw > 1 else 0.0
+
+    @property
+    def pilot_draws(self) -> int:
+        return 0 if self.learned else pilot_draws(self.grid.size, self.per_draw)
+
+    def learn(self, pilot: Array, dataset: Dataset, rng: Generator) -> "Predictive":
+        smooth = self._smoothed(pilot, rng.random(pilot.shape) if self.step else None)
+        return replace(self, learned=LearnedResiduals.from_pilot(smooth, Scope(dataset).points))
+
+    def predict(self, calls: Calls, data: Array) -> tuple[Predicted, Iterator[Predicted]]:
+        learned, family = self.learned or LearnedResiduals.identity(), cache(lambda: calls.family(self.grid))
+        replicates = cache(lambda: self.replicates(calls, self.per_draw))
+        scores = cache(lambda: learned.scores(replicates()))
+
+        def real_residuals(values: Array, places: Array | None) -> Array:
+            own = learned.scores(self._smoothed(values, places))
+            # A replicate has one fewer to be compared with, and so must the real data.
+            has_others = self.learned and self.per_draw > 1
+            return learned.whiten(own - scores()[:, 1:].mean(axis=1, keepdims=True) if has_others else own)
+
+        def synthetic() -> Iterator[Predicted]:
+            noise, size = cache(lambda: less_the_others(scores())), self._counts[0]
+            for rows in (slice(start, start + size) for start in range(0, self.per_draw, size)):
+
+                def residuals(values: Array, places: Array | None, rows: slice = rows) -> Array:
+                    shift = 0 if places is None else learned.scores(self._smoothed(values, places)) - scores()[:, rows]
+                    return learned.whiten(noise()[:, rows] + shift)
+
+                yield Predicted(family, calls.theta, replicates()[:, rows], residuals)
+
+        return Predicted(family, calls.theta, data[None, None], real_residuals), synthetic()
+
+
+class Simulator(Sampler):
+    """A function that gives one data set a call, and nothing else."""
+
+    has_likelihood = False
+
+    def replicates(self, calls: Calls, count: int) -> Array:
+        # Draw by draw, so that a vectorised simulator sees the same rows however the batches are cut.
+        data = np.array(
+            [
+                calls.source.simulate(np.tile(theta, (count, 1)), self.grid, rng)
+                for theta, rng in zip(calls.theta, calls.generators)
+            ]
+        )
+        return self.lattice.nearest(data) if self.lattice else data

@@ -1,0 +1,75 @@
+"""The numbers of a finished check. They are plain data: the user's functions are not among them."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from ..arrays import Array
+from ..inputs.dataset import Dataset
+from ..inputs.draws import Draws
+from ..results.base import Entries
+from ..uniformity.ks import Uniformity
+
+
+@dataclass(frozen=True, eq=False)
+class Comparison:
+    """One statistic of the real data against the same statistic of synthetic data, pair by pair."""
+
+    key: str
+    label: str
+    group: str | None
+    real: Array  # T(y, θ) and T(y_rep, θ), one of each for every replicate.
+    synthetic: Array
+    below: float  # The share of pairs whose synthetic value is below the real one.
+    equal: float
+    above: float
+    error: float  # The Monte Carlo error of those shares.
+    pvalue: float  # Calibrated; small means tension.
+    informative: bool
+    remark: str  # Such as "tension: high" or "blind"; empty where there is nothing to say.
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class CheckRecord(Entries[Comparison]):
+    observed: Dataset
+    draws: Draws
+    seed: int  # Pass it as `rng` to repeat the run.
+    settings: dict[str, Any]
+    family: str
+    is_discrete: bool
+    comparisons: tuple[Comparison, ...]
+    pvalue: float  # One figure over all informative statistics, allowing for their number. 1 if there are none.
+    tensions: tuple[str, ...]  # The statistics behind a small `pvalue`, the leading one first.
+    uniformity: Uniformity  # Each point's PIT value, and their KS test against a reference that allows for the fit.
+    mean_residuals: Array  # (points,), over the posterior.
+    draw_index: Array  # (replicates,): the row of `draws.values` behind each.
+    per_draw: int  # Consecutive replicates share a draw, this many at a time.
+    replicates: Array  # (kept, points): the first `kept_per_draw` replicates of each of the first draws.
+    kept_per_draw: int
+    pointwise: Array  # (those draws, points): the real points' log-densities. Empty if there are none.
+    fit_log_likelihood: Array  # The real data's, at the first draws. Empty if there is none.
+
+    @cached_property
+    def _entries(self) -> dict[str, Comparison]:
+        return {item.key: item for item in self.comparisons}
+
+    @property
+    def n_replicates(self) -> int:
+        return len(self.draw_index)
+
+    @property
+    def theta(self) -> Array:
+        """The draw behind each replicate."""
+        return self.draws.values[self.draw_index]
+
+    @property
+    def real(self) -> Array:
+        """Every statistic of the real data, `(replicates, statistics)`."""
+        return np.reshape([item.real for item in self.comparisons], (-1, self.n_replicates)).T
+
+    @property
+    def synthetic(self) -> Array:
+        """Every statistic of the synthetic data, `(replicates, statistics)`."""
+        return np.reshape([item.synthetic for item in self.comparisons], (-1, self.n_replicates)).T

@@ -1,0 +1,126 @@
+"""What the first call of the user's function shows, and the rest of a check relies on."""
+
+import zlib
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from ..arrays import Array
+from ..families.base import Family
+from ..families.residuals import IMPOSSIBLE
+from ..families.simulated import Simulated
+from ..families.source import unambiguous_count
+from ..inputs.dataset import Dataset
+from ..inputs.grid import Grid
+from ..jobs.plan import Work
+from ..results.report import number_text
+from ..statistics import Scope
+from .predictives import CHUNK_NUMBERS, Calls, Predictive
+from .recorded import rounding, weightless
+from .request import Column, Request
+
+_PROBES = 4  # Data sets that show a simulator's noise.
+_MOST_DRAWS_AT_ONCE = 64
+
+
+@dataclass
+class Setup(Work):
+    dataset: Dataset
+    predictive: Predictive
+    columns: tuple[Column, ...]
+    notes: tuple[str, ...]
+    family: str
+    scatter_words: str
+    x_is_frequency: bool
+    is_fitted: bool
+    is_noiseless: bool  # A simulator gave the same data set twice.
+    chunk: int  # Draws that are worked on at once.
+
+    @cached_property
+    def scopes(self) -> dict[str | None, Scope]:
+        return Scope.all_of(self.dataset)
+
+    @cached_property
+    def places(self) -> Array:
+        """Where each real value lies within its step, for the KS plot. It follows from the data, and not the seed."""
+        pattern = zlib.crc32(np.packbits(np.diff(self.dataset.values) > 0).tobytes())
+        return np.random.default_rng(pattern).random(len(self.dataset.values))
+
+
+def set_up(calls: Calls, probes: Calls, dataset: Dataset, grid: Grid, request: Request, fitted: bool) -> Setup:
+    """`calls` and `probes` are at the same one draw. Only `probes` has its random numbers used here."""
+    returned, notes = calls.once()[0], []
+    probes.returned = calls.returned
+    predictive = Predictive.for_family(returned, grid, fitted)
+    simulations = predictive.replicates(probes, _PROBES)[0] if isinstance(returned, Simulated) else None
+    mask = _weightless(returned, simulations, dataset.values, grid, calls)
+    if mask.any():
+        notes.append(
+            f"{mask.sum():,} of {len(mask):,} points have such huge errors that they carry no weight, and are left "
+            "out of real and synthetic data alike."
+        )
+        dataset = dataset.without(mask)
+        predictive = replace(predictive, grid=(grid := replace(grid, present=dataset.present)))
+    family = calls.family(grid)
+    dataset = replace(dataset, values=family.support.rounded(dataset.values))
+    family.check_data(values := dataset.values, grid)
+    if simulations is None:
+        predictive = replace(predictive, is_discrete=family.support.whole)
+    else:
+        predictive = replace(predictive, is_discrete=not (values % 1).any() and not np.any(simulations[:, ~mask] % 1))
+    if not predictive.is_discrete:
+        predictive = _with_rounding(predictive, family, probes, values)
+    if predictive.lattice:
+        step = f"{number_text(predictive.lattice.step)} {dataset.unit_name}".rstrip()
+        notes.append(f"The data are rounded to steps of {step}, and so the synthetic data are too.")
+    has_zeros = predictive.is_discrete and (values == 0).any() and values.max() > 1
+    extras = [*predictive.extra_defaults, *(["zeros"] if has_zeros and predictive.extra_defaults else [])]
+    columns, left_out = request.columns(Scope.all_of(dataset), extras, predictive.has_likelihood, family.is_independent)
+    return Setup(
+        dataset,
+        predictive,
+        tuple(columns),
+        (*notes, *left_out),
+        "Simulated" if isinstance(family, Simulated) else family.name,
+        family.scatter_words,
+        family.x_is_frequency,
+        fitted,
+        is_noiseless=simulations is not None and _repeats(*simulations[:2]),
+        chunk=_chunk(predictive, family, calls.source.convention.vectorize),
+    )
+
+
+def _weightless(returned: Family, simulations: Array | None, values: Array, grid: Grid, calls: Calls) -> Array:
+    nothing = np.zeros(len(values), bool)
+    if simulations is not None:
+        with np.errstate(all="ignore"):
+            scale = np.where(np.isinf(simulations).all(axis=0), np.inf, simulations.std(axis=0))
+            # The mean of so few says nothing at such a point, so it is taken to lie among the others.
+            return weightless(values, np.median(values, keepdims=True), scale) if np.any(simulations % 1) else nothing
+    try:
+        found = returned.location_and_scale(grid, calls.source.batch(calls.theta))
+    except (TypeError, ValueError):
+        return nothing  # Stacking the family will name the mistake.
+    return nothing if found is None else weightless(values, *found)
+
+
+def _with_rounding(predictive: Predictive, family: Family, probes: Calls, values: Array) -> Predictive:
+    def noise() -> float:
+        first, second = predictive.replicates(probes, 2)[0]
+        return float(np.median(abs(first - second))) / 0.954  # That median is 0.954σ for normal noise.
+
+    has_impossible = family.is_independent and (abs(family.residuals(values[None, None])) == IMPOSSIBLE).any()
+    return replace(predictive, lattice=rounding(values, noise, bool(has_impossible)))
+
+
+def _repeats(first: Array, second: Array) -> bool:
+    """Equal, and too varied for that to be chance."""
+    return np.array_equal(first, second) and bool((first % 1).any() or np.count_nonzero(np.diff(first)) > 15)
+
+
+def _chunk(predictive: Predictive, family: Family, vectorize: bool) -> int:
+    grid = predictive.grid
+    fitting = max(1, CHUNK_NUMBERS // (grid.size * predictive.per_draw))
+    most = min(fitting, family.most_draws(grid), _MOST_DRAWS_AT_ONCE)
+    return unambiguous_count(min(most, 16), grid) if vectorize else most

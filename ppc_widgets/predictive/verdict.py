@@ -1,0 +1,95 @@
+"""From each statistic's values to its p-value, one figure over all, and the statistics in tension."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ..arrays import Array
+from ..statistics import Scope, Statistic
+from ..uniformity.combine import joint_pvalue
+from ..uniformity.ks import LEVEL
+from .evidence import Evidence, weigh
+from .pairs import Shares, count_pairs
+from .request import Column, Request
+from .setup import Setup
+
+LEAST_REPLICATES = 50  # Fewer cannot tell a tension from chance.
+TENSE = LEVEL / 4  # The p-value below which a statistic is named, once the overall one is small.
+_GROUP_SHARE = 0.5  # The weight of all per-group statistics, against that of the whole data's.
+ROW_ORDER, NEEDS_FIT = "row order", "needs a fit"  # Why a statistic may stand outside the verdict.
+
+
+@dataclass(frozen=True, eq=False)
+class Test:
+    """One statistic on one scope, with what its values show."""
+
+    column: Column
+    statistic: Statistic
+    scope: Scope
+    is_built_in: bool
+    real: Array  # One per replicate.
+    synthetic: Array
+    shares: Shares
+    evidence: Evidence
+    excluded: str  # Why it does not count, or nothing.
+
+    @property
+    def is_informative(self) -> bool:
+        return self.shares.equal < 1 and not self.evidence.is_blind and self.excluded != NEEDS_FIT
+
+    @property
+    def pvalue(self) -> float:
+        """No smaller than the replicates can show."""
+        floor = (1 + self.statistic.two_sided) / (self.shares.count + 1)
+        return min(1.0, max(self.evidence.pvalue, floor)) if self.shares.equal < 1 else 1.0
+
+
+def run_tests(setup: Setup, request: Request, real: Array, synthetic: Array, walkers: Array) -> list[Test]:
+    """`real` is `(draws, columns)` and `synthetic` is `(replicates, columns)`. `walkers` has one per replicate."""
+    per_draw, tests = setup.predictive.per_draw, []
+    draws = np.arange(len(synthetic)) // per_draw
+    for column, at_draws, values in zip(setup.columns, real.T, synthetic.T):
+        statistic, scope = request[column.name], setup.scopes[column.group]
+        paired, values = at_draws[draws], np.ascontiguousarray(values)
+        paired.flags.writeable = values.flags.writeable = False
+        excluded = ""
+        if statistic.needs_order and scope.coordinate and scope.coordinate.is_row_order:
+            excluded = ROW_ORDER
+        if statistic.needs_theta and not setup.is_fitted:
+            excluded = NEEDS_FIT
+        evidence = weigh(at_draws, values, per_draw, statistic.two_sided)
+        shares = count_pairs(paired, values, draws, walkers)
+        is_built_in = request.is_built_in(column.name)
+        tests.append(Test(column, statistic, scope, is_built_in, paired, values, shares, evidence, excluded))
+    return tests
+
+
+@dataclass(frozen=True)
+class Verdict:
+    tests: list[Test]
+
+    @cached_property
+    def weights(self) -> dict[Test, float]:
+        """Of the tests that count. However many groups there are, they cannot drown the whole data's."""
+        counted = [test for test in self.tests if test.is_informative and not test.excluded]
+        grouped = sum(test.column.group is not None for test in counted)
+        each = min(1.0, _GROUP_SHARE * max(1, len(counted) - grouped) / max(1, grouped))
+        return {test: 1.0 if test.column.group is None else each for test in counted}
+
+    @cached_property
+    def pvalue(self) -> float:
+        if not self.weights:
+            return 1.0
+        observed = np.array([test.evidence.pvalue for test in self.weights])
+        simulated = np.column_stack([test.evidence.simulated for test in self.weights])
+        return joint_pvalue(observed, simulated, np.array(list(self.weights.values())))
+
+    @cached_property
+    def tense(self) -> list[Test]:
+        """The tests behind a small `pvalue`, strongest first."""
+        if self.pvalue >= LEVEL or len(self.tests[0].synthetic) < LEAST_REPLICATES:
+            return []
+        strength = {test: test.evidence.pvalue / weight for test, weight in self.weights.items()}
+        ranked = sorted(strength, key=strength.__getitem__)
+        return [test for test in ranked if strength[test] <= max(TENSE, 2 * strength[ranked[0]])]

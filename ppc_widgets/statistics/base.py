@@ -1,0 +1,129 @@
+"""What a statistic is: when it applies, its value, its tail, and what to say of a tension in it."""
+
+import re
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import ClassVar, TypeVar
+
+import numpy as np
+
+from ..arrays import Array
+from ..results.report import number_text
+from .sample import Sample
+from .scope import Scope
+
+
+@dataclass(frozen=True)
+class Tension:
+    """What a statistic's sentence can draw on."""
+
+    sample: Sample  # One row: the real data, with their posterior mean residuals.
+    high: bool  # The real value lies above the synthetic ones.
+    real: Array  # The statistic at each draw.
+    synthetic: Array
+    scatter_words: str  # The family's, such as "the error bars".
+    x_is_frequency: bool
+
+    @property
+    def z(self) -> Array:
+        """The posterior mean residuals, in order of x."""
+        return self.sample.z[0]
+
+    def place(self, position: int) -> str:
+        """The words that find the point at `position` in `z`."""
+        return self.sample.scope.place(position, self.x_is_frequency)
+
+    def subtract(self, shapes: Array, cost: float) -> "Repair":
+        """Fit `shapes`, `(k, points)`, to the residuals. A level and a slope, which a fault drags along, go too."""
+        scope = self.sample.scope
+        drag = scope.polynomials[:2] if scope.coordinate else np.ones((1, scope.size))
+        design = np.vstack([drag, shapes]).T
+        before, after = (self.z - part @ np.linalg.lstsq(part, self.z)[0] for part in (drag.T, design))
+        return Repair.between(before, after, cost)
+
+
+@dataclass(frozen=True)
+class Repair:
+    """The residuals without a fault. The reading leads with the repair that leaves the fewest other tensions."""
+
+    z: Array
+    gain: float | None = None  # The log odds for this fault over none, where they can be told.
+
+    @classmethod
+    def between(cls, before: Array, after: Array, cost: float) -> "Repair":
+        """The log-likelihood ratio at a free scale, (n/2) ln(Σ before² / Σ after²), less the `cost` of the search."""
+        ratio = (before @ before + 1e-300) / (after @ after + 1e-300)
+        return cls(after, float(len(after) / 2 * np.log(ratio) - cost))
+
+
+class Statistic(ABC):
+    """A number T(y, θ), to be compared between real and synthetic data. Subclass it, and write `value`.
+
+    >>> class Kurtosis(Statistic):
+    ...     def value(self, sample):
+    ...         return np.mean(sample.w**4, axis=1)
+    >>> Kurtosis().name
+    'kurtosis'
+    """
+
+    label: ClassVar[str] = "value"  # Under its histogram.
+    two_sided: ClassVar[bool] = True  # False if only high values are a sign of trouble.
+    needs_order: ClassVar[bool] = False  # It reads `sample.x`, or takes neighbours in the rows for neighbours in x.
+    least_points: ClassVar[int] = 1
+    # It reads θ itself, and so means nothing where the draws were not fitted to these data.
+    needs_theta: bool = False
+    # It says only that something is off. Its finding gives way to any that says what.
+    is_summary: ClassVar[bool] = False
+
+    @property
+    def name(self) -> str:
+        """Its key in a result: by default the class's name, in snake case."""
+        return re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", type(self).__name__).lower()
+
+    def applies(self, scope: Scope) -> bool:
+        return scope.size >= self.least_points and (scope.coordinate is not None or not self.needs_order)
+
+    @abstractmethod
+    def value(self, sample: Sample) -> Array:
+        """One number for each row of `sample`."""
+
+    def searches_for(self, scope: Scope) -> str:
+        """A few words for the line that says what a check without tension looked for."""
+        return self.name
+
+    def sentence(self, tension: Tension) -> str:
+        """What the tension is, where, and what it usually means."""
+        real, synthetic = centres(tension.real, tension.synthetic)
+        return f"the real value, {real}, is {'higher' if tension.high else 'lower'} than the model's {synthetic}"
+
+    def repair(self, tension: Tension) -> Repair | None:
+        """The residuals without this fault, so that its echoes in other statistics can be dropped."""
+        return None
+
+
+def centres(real: Array, synthetic: Array) -> tuple[str, str]:
+    """The median real and synthetic values, with the digits that tell them apart."""
+    real, synthetic = (np.sort(values[~np.isnan(values)]) for values in (real, synthetic))
+    if not (len(real) and len(synthetic)):
+        return "nan", "nan"
+    low, middle, high = (synthetic[int(level * len(synthetic))] for level in (0.16, 0.5, 0.84))
+    spread = float(high - low) / 2 if np.isfinite(low) and np.isfinite(high) else 0.0
+    error = f" ± {number_text(float(f'{spread:.2g}'))}" if spread else ""
+    return number_text(real[len(real) // 2], spread), number_text(middle, spread) + error
+
+
+BUILT_IN: dict[str, Statistic] = {}
+DEFAULT: list[str] = []
+StatisticT = TypeVar("StatisticT", bound=type[Statistic])
+
+
+def built_in(kind: StatisticT) -> StatisticT:
+    """A decorator: users can ask for this statistic by its name."""
+    BUILT_IN[kind().name] = kind()
+    return kind
+
+
+def by_default(kind: StatisticT) -> StatisticT:
+    """A decorator: a built-in statistic that every check gets, wherever it applies."""
+    DEFAULT.append(built_in(kind)().name)
+    return kind

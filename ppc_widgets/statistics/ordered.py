@@ -1,0 +1,216 @@
+"""Statistics of the residuals along a coordinate. Below, w = z / rms z, in order of x.
+
+A repair's cost is the log of the number of places searched, and 2 for each amplitude that is fitted.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from ..arrays import Array
+from ..uniformity.ks import LEVEL
+from .base import Repair, Statistic, Tension, by_default
+from .sample import Sample
+from .scope import Scope, period_text
+
+_DENSE_WIDTH = 4  # Wider windows start every quarter of their width, which keeps the scan linear in n.
+
+
+class Ordered(Statistic):
+    needs_order = True
+    two_sided = False
+    least_points = 8
+
+
+def _along(tension: Tension) -> str:
+    coordinate = tension.sample.scope.coordinate
+    assert coordinate is not None
+    return coordinate.name
+
+
+@by_default
+class Autocorrelation(Ordered):
+    """Σ wᵢ wᵢ₊₁ / n."""
+
+    label = "correlation of neighbours"
+    two_sided = True
+
+    def value(self, sample: Sample) -> Array:
+        return np.vecdot(sample.w[:, 1:], sample.w[:, :-1]) / sample.scope.size
+
+    def searches_for(self, scope: Scope) -> str:
+        return "correlated noise"
+
+    def sentence(self, tension: Tension) -> str:
+        r = f"(r = {self.value(tension.sample)[0]:.2f})"
+        if tension.high:
+            return f"neighbouring residuals agree {r}: correlated noise, or structure that the model misses"
+        return f"neighbouring residuals alternate {r}: over-fitting, or differenced data"
+
+    def repair(self, tension: Tension) -> Repair:
+        r, z = self.value(tension.sample)[0], tension.z
+        return Repair.between(z, np.append(z[0] * np.sqrt(1 - r**2), z[1:] - r * z[:-1]), cost=2)
+
+
+@by_default
+class Trend(Ordered):
+    """Σₖ (w · pₖ)², over orthonormal polynomials pₖ of x up to degree 4."""
+
+    label = "χ² taken up by a quartic"
+
+    def _terms(self, sample: Sample) -> Array:
+        return np.vecdot(sample.w[:, None], sample.scope.polynomials)
+
+    def value(self, sample: Sample) -> Array:
+        return np.square(self._terms(sample)).sum(axis=1)
+
+    def searches_for(self, scope: Scope) -> str:
+        return "trends"
+
+    def sentence(self, tension: Tension) -> str:
+        terms, x = self._terms(tension.sample)[0], _along(tension)
+        degree = int(abs(terms).argmax())
+        if degree > 2:
+            return f"residuals wave slowly along {x}: the model has the wrong overall shape"
+        negative, positive, cause = [
+            ("lie below the model", "lie above the model", "offset"),
+            (f"fall along {x}", f"rise along {x}", "slope"),
+            (f"arch along {x}", f"sag along {x}", "curvature"),
+        ][degree]
+        return f"residuals {positive if terms[degree] > 0 else negative}: a missed {cause}"
+
+    def repair(self, tension: Tension) -> Repair:
+        """With the polynomial of whichever degree has the best odds."""
+        polynomials, z = tension.sample.scope.polynomials, tension.z
+        fits = np.cumsum((polynomials @ z)[:, None] * polynomials, axis=0)
+        repairs = [Repair.between(z, z - fit, cost=max(2, 2 * degree - 2)) for degree, fit in enumerate(fits)]
+        return max(repairs, key=lambda repair: repair.gain or 0)
+
+
+@by_default
+class Bump(Ordered):
+    """The largest |Σ w| / √width over windows of 2, 4, 8, … points, up to a quarter of them all."""
+
+    label = "strongest local excess (σ)"
+
+    def _windows(self, w: Array) -> Iterator[tuple[int, int, Array]]:
+        """Each width, the stride of its windows, and their sums."""
+        sums, width, stride = w, 1, 1
+        while 2 * width <= max(2, w.shape[1] // 4):
+            lag = width // stride
+            skip = 2 if lag >= _DENSE_WIDTH else 1
+            sums = sums[:, :-lag:skip] + sums[:, lag::skip]
+            width, stride = 2 * width, stride * skip
+            yield width, stride, sums
+
+    def value(self, sample: Sample) -> Array:
+        windows = self._windows(sample.w)
+        return np.max([np.maximum(sums.max(axis=1), -sums.min(axis=1)) / width**0.5 for width, _, sums in windows], 0)
+
+    def searches_for(self, scope: Scope) -> str:
+        return "local features"
+
+    def _strongest(self, w: Array, sign: int) -> tuple[float, int, int, int]:
+        """The strength, start, width and sign of the best window."""
+        return max(
+            ((sign * sums).max() / width**0.5, int((sign * sums).argmax()) * stride, width, sign)
+            for width, stride, sums in self._windows(w)
+        )
+
+    def _features(self, tension: Tension) -> list[tuple[float, int, int, int]]:
+        """A missed line drags the fit, and leaves a dip elsewhere that may be the stronger: both are given."""
+        first, second = sorted((self._strongest(tension.sample.w, sign) for sign in (1, -1)), reverse=True)
+        return [first, second] if second[0] > np.quantile(tension.synthetic, 1 - LEVEL) else [first]
+
+    def sentence(self, tension: Tension) -> str:
+        named = [
+            f"{'an excess' if sign > 0 else 'a deficit'} over about {width} points, strongest at "
+            + tension.place(start + int((sign * tension.z[start : start + width]).argmax()))
+            for _, start, width, sign in self._features(tension)
+        ]
+        return f"{', and '.join(named)}: a missed line or other local feature"
+
+    def repair(self, tension: Tension) -> Repair:
+        profiles = [self._profile(tension.z, start, width) for _, start, width, _ in self._features(tension)]
+        # The search covers a place, and a width with half as many places again.
+        cost = sum(2 + np.log(2 * len(tension.z) / max(1, profile.sum())) + 1 for profile in profiles)
+        return tension.subtract(np.array(profiles), cost)
+
+    def _profile(self, z: Array, start: int, width: int) -> Array:
+        """The Gaussian or box near a window that fits best."""
+        near = slice(max(0, start - 3 * width), start + 4 * width)
+        offsets, values = np.arange(len(z))[near] - (start + (width - 1) / 2), z[near] - np.median(z)
+        shapes = (
+            shape
+            for shift in np.linspace(-0.5, 0.5, 9) * width
+            for sd in np.geomspace(0.2, 0.9, 7) * width
+            for shape in (np.exp(-0.5 * ((offsets - shift) / sd) ** 2), 1.0 * (abs(offsets - shift) <= 1.5 * sd))
+        )
+        profile = np.zeros(len(z))
+        profile[near] = max(shapes, key=lambda shape: (shape @ values) ** 2 / (shape @ shape or 1))
+        return profile
+
+
+@by_default
+class Spread(Ordered):
+    """Σₖ (|w| · pₖ)² / var |w|, over the orthonormal polynomials of degrees 1 and 2 (after Glejser 1969)."""
+
+    label = "χ² of change in scatter"
+
+    def _terms(self, sample: Sample) -> Array:
+        return np.vecdot(sample.abs_w[:, None], sample.scope.polynomials[1:3]) / np.sqrt(1 - 2 / np.pi)
+
+    def value(self, sample: Sample) -> Array:
+        return np.square(self._terms(sample)).sum(axis=1)
+
+    def searches_for(self, scope: Scope) -> str:
+        return "changing scatter"
+
+    def sentence(self, tension: Tension) -> str:
+        terms, x = self._terms(tension.sample)[0], _along(tension)
+        degree = int(abs(terms).argmax())
+        shapes = [(f"shrinks along {x}", f"grows along {x}"), ("peaks in the middle", "peaks at the ends")]
+        shape = shapes[degree][int(terms[degree] > 0)]
+        return f"scatter {shape}, relative to the model's: the errors depend on {x} in the wrong way"
+
+    def repair(self, tension: Tension) -> Repair:
+        """Divide by a scale whose log is quadratic in x, fitted by Fisher scoring. Its geometric mean is 1."""
+        polynomials, z = tension.sample.scope.polynomials[1:3], tension.z
+        rest = z
+        for _ in range(12):
+            step = polynomials @ (rest**2 / (np.mean(rest**2) or 1)) / 2 @ polynomials
+            rest = rest * np.exp(-step / max(1, abs(step).max()))
+        return Repair.between(z, rest, cost=3)
+
+
+@by_default
+class Periodogram(Ordered):
+    """The highest peak of the periodogram of w, less a handicap at very high frequencies."""
+
+    label = "highest peak / mean power"
+
+    def value(self, sample: Sample) -> Array:
+        return sample.scope.periodogram.highest(sample.w)
+
+    def searches_for(self, scope: Scope) -> str:
+        assert scope.coordinate is not None
+        shortest, longest = 1 / scope.periodogram.frequencies[-1], scope.periodogram.span
+        return f"periods from {period_text(shortest)} to {period_text(longest, unit=scope.coordinate.interval_unit)}"
+
+    def sentence(self, tension: Tension) -> str:
+        scope = tension.sample.scope
+        period = 1 / scope.periodogram.best_frequency(tension.z)
+        if period > scope.periodogram.span / 2:
+            return "residuals swing once or twice across the data: a broad feature that the model misses"
+        return f"residuals repeat with period {period_words(scope, period)}: a missed periodic signal"
+
+    def repair(self, tension: Tension) -> Repair:
+        periodogram, size = tension.sample.scope.periodogram, tension.sample.scope.size
+        frequency = periodogram.best_frequency(tension.z)
+        return tension.subtract(periodogram.waves(frequency), 3 + np.log(max(size, 2 * frequency * periodogram.span)))
+
+
+def period_words(scope: Scope, period: float) -> str:
+    """With its unit, and the digits that the width of its peak allows."""
+    assert scope.coordinate is not None
+    return period_text(period, period**2 / scope.periodogram.span, scope.coordinate.interval_unit)

@@ -1,0 +1,92 @@
+"""Data sets as a statistic sees them, with each derived array computed at most once, and only if it is needed."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from functools import cached_property
+
+import numpy as np
+from numpy.random import Generator
+
+from ..arrays import Array
+from ..families.convention import Convention
+from .scope import Scope
+
+
+class DataSets(ABC):
+    """Real or synthetic data at some draws. Arrays are `(draws, data sets at each, points)`."""
+
+    theta: Array  # (draws, ndim)
+    data: Array  # Its first axis has length 1 for the real data, which are the same at every draw.
+    generators: Callable[[], Sequence[Generator]]  # One per draw, for a statistic that is itself random.
+    convention: Convention
+
+    @property
+    @abstractmethod
+    def residuals(self) -> Array: ...
+
+    @property
+    def log_density(self) -> Array:
+        raise NotImplementedError("A simulator gives no density.")
+
+    @property
+    def log_likelihood(self) -> Array:
+        """`(draws, data sets at each)`."""
+        raise NotImplementedError("A simulator gives no likelihood.")
+
+
+class Sample:
+    """Data sets on one scope. Each array has one row per data set, and its points in order of `x`."""
+
+    def __init__(self, data_sets: DataSets, scope: Scope) -> None:
+        self.data_sets, self.scope = data_sets, scope
+
+    def _rows(self, values: Array) -> Array:
+        return self.scope.of(values.reshape(-1, values.shape[-1]))
+
+    @property
+    def x(self) -> Array:
+        """Each point's coordinate, `(points,)`."""
+        return self.scope.x
+
+    @cached_property
+    def data(self) -> Array:
+        """The values. The real data are a single row, which broadcasts against the rest."""
+        return self._rows(self.data_sets.data)
+
+    @cached_property
+    def theta(self) -> Array:
+        """The draw that each row belongs to, `(rows, ndim)`."""
+        return np.repeat(self.data_sets.theta, self.data_sets.data.shape[1], axis=0)
+
+    @cached_property
+    def z(self) -> Array:
+        """Quantile residuals, Φ⁻¹(F(y | θ)): about standard normal and independent, if the model holds."""
+        return self._rows(self.data_sets.residuals)
+
+    @cached_property
+    def mean_square(self) -> Array:
+        """Σ z² / n, `(rows,)`."""
+        return np.vecdot(self.z, self.z) / self.scope.size
+
+    @cached_property
+    def w(self) -> Array:
+        """z / rms z, which shows a pattern whatever the size of the errors."""
+        return self.z * (1 / np.sqrt(np.where(self.mean_square > 0, self.mean_square, 1.0)))[:, None]
+
+    @cached_property
+    def abs_w(self) -> Array:
+        return abs(self.w)
+
+
+class _Given(DataSets):
+    def __init__(self, data: Array, residuals: Array, theta: Array) -> None:
+        self.data, self._residuals, self.theta = data[None, None], residuals[None, None], theta[None]
+
+    @property
+    def residuals(self) -> Array:
+        return self._residuals
+
+
+def real_sample(scope: Scope, residuals: Array, theta: Array) -> Sample:
+    """The real data with one given row of residuals, such as their posterior mean, `(all points,)`."""
+    return Sample(_Given(scope.dataset.values, residuals, theta), scope)

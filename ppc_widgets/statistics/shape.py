@@ -1,0 +1,131 @@
+"""Statistics of the residuals' size and shape, whatever their order. Below, w = z / rms z."""
+
+import numpy as np
+from scipy import special
+
+from ..arrays import Array
+from ..results.report import number_text
+from ..uniformity.ks import normal_ks_distance
+from .base import Repair, Statistic, Tension, built_in, by_default
+from .sample import Sample
+from .scope import Scope
+
+
+@by_default
+class Chi2(Statistic):
+    """Σ z² / n."""
+
+    label = "mean squared residual"
+
+    def value(self, sample: Sample) -> Array:
+        return sample.mean_square
+
+    def searches_for(self, scope: Scope) -> str:
+        return "the size of the scatter"
+
+    def sentence(self, tension: Tension) -> str:
+        ratio = np.sqrt(np.median(tension.real) / (tension.synthetic.mean() or 1))
+        size = f"{ratio:.2g} of" if ratio < 1 else f"{number_text(ratio)} times"
+        cause = "too small, or the model misses structure" if tension.high else "too large"
+        return f"scatter is {size} {tension.scatter_words}: the errors are {cause}"
+
+    def repair(self, tension: Tension) -> Repair:
+        return Repair(tension.sample.w[0] * np.sqrt(tension.synthetic.mean()))
+
+
+@by_default
+class Outlier(Statistic):
+    """max |w|."""
+
+    label = "largest |residual| / rms"
+    two_sided = False
+    least_points = 5
+
+    def value(self, sample: Sample) -> Array:
+        return sample.abs_w.max(axis=1)
+
+    def searches_for(self, scope: Scope) -> str:
+        return "outliers"
+
+    def _stragglers(self, z: Array) -> Array:
+        """The worst point, and any others beyond where a normal sample of this size has one."""
+        reach = -special.ndtri(0.25 / len(z)) * np.sqrt(np.mean(np.sort(z**2)[:-1]))
+        return abs(z) >= min(reach, abs(z).max())
+
+    def sentence(self, tension: Tension) -> str:
+        worst = int(abs(tension.z).argmax())
+        z = tension.z[worst]
+        distance = f"{number_text(abs(round(z, 1)))}σ {'above' if z > 0 else 'below'}"
+        return f"a point lies {distance} the model at {tension.place(worst)}: an outlier, or heavy tails"
+
+    def repair(self, tension: Tension) -> Repair:
+        mask = self._stragglers(tension.z)
+        rest = np.where(mask, 0.0, tension.z - tension.z[~mask].sum() / max(1, (~mask).sum()))
+        return Repair.between(tension.z - tension.z.mean(), rest, mask.sum() * (1 + np.log(len(mask))))
+
+
+def _made_normal(z: Array) -> Repair:
+    """The same order of values, and the same rms, with a normal shape."""
+    scores = special.ndtri((z.argsort().argsort() + 0.5) / len(z))
+    return Repair(scores * np.sqrt(z @ z / (scores @ scores)))
+
+
+@by_default
+class Skew(Statistic):
+    """Σ w³ / n."""
+
+    label = "mean cubed residual / rms³"
+    least_points = 5
+
+    def value(self, sample: Sample) -> Array:
+        return np.vecdot(sample.w * sample.w, sample.w) / sample.scope.size
+
+    def searches_for(self, scope: Scope) -> str:
+        return "lopsided noise"
+
+    def sentence(self, tension: Tension) -> str:
+        side = "upper" if tension.high else "lower"
+        return f"residuals have a long {side} tail: lopsided noise, or outliers on one side"
+
+    def repair(self, tension: Tension) -> Repair:
+        return _made_normal(tension.z)
+
+
+@by_default
+class KS(Statistic):
+    """The Kolmogorov–Smirnov distance of w from the standard normal."""
+
+    label = "KS distance from normal"
+    two_sided = False
+    least_points = 5
+
+    def value(self, sample: Sample) -> Array:
+        return normal_ks_distance(np.sort(sample.w, axis=1))
+
+    def searches_for(self, scope: Scope) -> str:
+        return "the noise's shape"
+
+    def sentence(self, tension: Tension) -> str:
+        return "residuals do not have the shape of the model's noise: try another family"
+
+    def repair(self, tension: Tension) -> Repair:
+        return _made_normal(tension.z)
+
+
+@built_in
+class Offset(Statistic):
+    """Σ z / n."""
+
+    label = "mean residual"
+
+    def value(self, sample: Sample) -> Array:
+        return sample.z.mean(axis=1)
+
+    def searches_for(self, scope: Scope) -> str:
+        return "an offset"
+
+    def sentence(self, tension: Tension) -> str:
+        return f"residuals average {tension.z.mean():+.2g}σ: a missed offset"
+
+    def repair(self, tension: Tension) -> Repair:
+        return Repair.between(tension.z, tension.z - tension.z.mean(), cost=2)
