@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import emcee
 import numpy as np
-from scipy import special
+from scipy import special, stats
 
-from ppc_widgets import Binomial, MultivariateNormal, Normal, StudentT
+from ppc_widgets import Binomial, MultivariateNormal, Normal, Poisson, StudentT
 
 from .misfit_cases import DRAWS, Fit, autoregressive, line_fit, linear_draws, poisson_fit
 
@@ -78,13 +78,13 @@ def many_parameters(rng, fitted_sd=False):
     design = np.polynomial.chebyshev.chebvander(np.linspace(-1, 1, 60), 19)
     y = design @ rng.normal(size=20) + rng.normal(size=60)
     chain = linear_draws(rng, design, y, fitted_sd)
-    return Fit(chain, y, lambda theta: Normal(design @ theta[:20], np.exp(theta[20]) if fitted_sd else 1))
+    return Fit(chain, y, lambda theta: Normal(design @ theta[:20], np.exp(theta[20]) if fitted_sd else 1), {"x": design[:, 1]})
 
 
 def simulator(fit, noise=lambda rng, count: rng.normal(size=count)):
     def simulate(theta, rng):
-        mean, sd = fit.model(theta).parameters
-        return mean + (sd if isinstance(sd, float) else 1) * noise(rng, len(fit.data))
+        family = fit.model(theta)
+        return family.mean + getattr(family, "sd", 1) * noise(rng, len(fit.data))
 
     return replace(fit, model=None, options=fit.options | {"simulate": simulate})
 
@@ -92,8 +92,78 @@ def simulator(fit, noise=lambda rng, count: rng.normal(size=count)):
 def count_simulator(rng):
     fit = poisson_fit(rng, level=1.0)
     return replace(
-        fit, model=None, options={"simulate": lambda theta, rng: rng.poisson(fit.model(theta).parameters[0])}
+        fit, model=None, options=fit.options | {"simulate": lambda theta, rng: rng.poisson(fit.model(theta).mean)}
     )
+
+
+def heavy_simulator(rng):
+    y, centres = rng.standard_t(2, 80), np.linspace(-1.5, 1.5, 600)
+    chain = rng.choice(centres, DRAWS, p=special.softmax(-1.5 * np.log1p((y - centres[:, None]) ** 2 / 2).sum(axis=1)))
+    return Fit(chain, y, None, {"x": np.arange(80), "simulate": lambda theta, rng: theta[0] + rng.standard_t(2, 80)})
+
+
+def prior(rng):
+    x, priors = np.linspace(-1, 1, 60), [stats.norm(0, 5), stats.norm(0, 5), stats.lognorm(0.5)]
+    slope, intercept, sd = (item.rvs(random_state=rng) for item in priors)
+    return Fit(priors, rng.normal(slope * x + intercept, sd), lambda t: Normal(t[0] * x + t[1], t[2]), {"x": x})
+
+
+def prior_of_counts(rng):
+    shape, level = np.linspace(0.5, 1.5, 60), stats.gamma(2, scale=2)
+    return Fit([level], rng.poisson(level.rvs(random_state=rng) * shape), lambda t: Poisson(t[0] * shape), {"x": shape})
+
+
+def forecast(rng, shift=3):
+    """A line fitted to 30 points, and checked on 60 others."""
+    chain, x = line_fit(rng, fitted_sd=True, x=np.linspace(-1, 1, 30)).chain, np.linspace(-1, 1, 60) + shift
+    return Fit(chain, rng.normal(2 * x + 1), lambda t: Normal(t[0] * x + t[1], np.exp(t[2])), {"x": x, "fitted": False})
+
+
+def sorted_in_groups(rng):
+    member = np.repeat(np.arange(3), 20)
+    y = np.sort(rng.normal([[5], [5.5], [6]], 1, (3, 20))).ravel()
+    chain = linear_draws(rng, np.eye(3)[member], y, fitted_sd=True)
+    return Fit(chain, y, lambda theta: Normal(theta[member], np.exp(theta[3])), {"groups": member})
+
+
+def logistic_fit(rng, design, y, **options):
+    """With the normal approximation to the posterior."""
+    best = np.zeros(design.shape[1])
+    for _ in range(10):
+        p = special.expit(design @ best)
+        cov = np.linalg.inv(design.T * (p * (1 - p)) @ design)
+        best += cov @ design.T @ (y - p)
+    return Fit(rng.multivariate_normal(best, cov, DRAWS), y, lambda t: Binomial(1, special.expit(design @ t)), options)
+
+
+def dose_table(rng):
+    dose = np.repeat(np.linspace(-1, 1, 5), 30)
+    y = rng.binomial(1, special.expit(dose))
+    return logistic_fit(rng, np.vander(dose, 2), y[np.lexsort((y, dose))])
+
+
+def blocks(rng, effect=0.0):
+    member = np.repeat(np.arange(30), 10)
+    y = rng.binomial(1, special.expit(rng.normal(0, effect, 30))[member])
+    return logistic_fit(rng, np.ones((300, 1)), y, groups=member)
+
+
+def switched_off(rng):
+    x = np.linspace(-1, 1, 300)
+    sd = np.where(abs(x) < 0.1, 1e10, np.where(x > 0.95, np.inf, 1.0))
+    y = np.where(sd > 1, 0, rng.normal(2 * x + 1))
+    return Fit(linear_draws(rng, np.vander(x, 2)[sd == 1], y[sd == 1]), y, lambda t: Normal(t[0] * x + t[1], sd), {"x": x})
+
+
+def rounded(rng, step, points):
+    y = step * np.rint(rng.normal(10.3, 1, points) / step)
+    chain = linear_draws(rng, np.ones((points, 1)), y, fitted_sd=True)
+    return Fit(chain, y, lambda theta: Normal(theta[0], np.exp(theta[1])), {"x": np.arange(points)})
+
+
+def waiting_times(rng):
+    y = rng.exponential(2, 150).round(1)
+    return Fit(y.sum() / rng.gamma(150, size=DRAWS), y, lambda theta: stats.expon(scale=theta[0]))
 
 
 CASES = {
@@ -115,4 +185,16 @@ CASES = {
         correlated(rng), lambda rng, count: autoregressive(rng, 0.8, count)
     ),
     "simulator, 20 parameters": lambda rng: simulator(many_parameters(rng)),
+    "simulator, heavy tails": heavy_simulator,
+    "a prior": prior,
+    "a prior, counts": prior_of_counts,
+    "a forecast": forecast,
+    "held-out points, simulator": lambda rng: simulator(forecast(rng, shift=0)),
+    "rows sorted within groups": sorted_in_groups,
+    "a dose table, sorted by outcome": dose_table,
+    "binary data in blocks": blocks,
+    "pixels switched off": switched_off,
+    "rounded to 0.25σ": lambda rng: rounded(rng, 0.25, 500),
+    "rounded to 0.5σ": lambda rng: rounded(rng, 0.5, 200),
+    "waiting times rounded, some to 0": waiting_times,
 }

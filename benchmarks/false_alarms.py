@@ -17,7 +17,7 @@ def alarms(case, index):
     result = ppc_widgets.check(
         fit.chain, fit.data, fit.model, n_replicates=1000, rng=index, workers=1, progress=False, **fit.options
     )
-    singles = [result[column.key].pvalue for column in result.columns if column.group is None]
+    singles = [item.pvalue for item in result.comparisons if item.group is None]
     return [result.report().alert, *(pvalue < 0.05 for pvalue in (result.pvalue, result.uniformity.pvalue, *singles))]
 
 

@@ -100,3 +100,34 @@ SETTINGS = {
     "fitted sd": (lambda rng, misfit: line_fit(rng, misfit, True), [name for name in NOISES if "×" not in name]),
     "Poisson": (poisson_fit, list(COUNTS)),
 }
+
+# The statistics whose sentence names each kind of misfit.
+KINDS = {
+    "one point at 4.5σ": {"outlier"},
+    "t₃ noise": {"outlier", "ks"},
+    "scatter × 1.25": {"chi2", "log_likelihood"},
+    "scatter × 0.8": {"chi2", "log_likelihood"},
+    "curvature 1.2x²": {"trend"},
+    "AR(1) of 0.35": {"autocorrelation"},
+    "line of height 3": {"bump"},
+    "skewness 1": {"skew"},
+    "scatter ∝ exp(0.45x)": {"spread"},
+    "sinusoid of 0.65": {"periodogram"},
+    "one point at 6σ": {"outlier"},
+    "variance × 1.5": {"chi2", "log_likelihood"},
+    "variance × 0.6": {"chi2", "log_likelihood"},
+    "factor exp(0.27x)": {"trend"},
+    "wandering mean": {"autocorrelation"},
+    "line of 3.5σ": {"bump"},
+    "7% extra zeros": {"zeros", "skew"},
+}
+
+
+def as_simulator(fit):
+    """The same fit, with only a simulator in place of the family."""
+
+    def simulate(theta, rng):
+        family = fit.model(theta)
+        return rng.poisson(family.mean) if isinstance(family, Poisson) else rng.normal(family.mean, family.sd)
+
+    return Fit(fit.chain, fit.data, None, fit.options | {"simulate": simulate})

@@ -17,16 +17,13 @@ from ..arrays import Array
 from ..uniformity.combine import Pool
 
 MOST_ROWS = 20_000
-# A statistic is blind if the draws account for more than this share of its variance: the fit has taken it up.
-_BLIND = 0.75
-_BLIND_LEVEL = 0.001  # No fit hides a case as strong as this.
 
 
 @dataclass(frozen=True)
 class Evidence:
     pvalue: float  # Extrapolated past what the replicates resolve.
     high: bool  # The real value lies above the synthetic ones.
-    is_blind: bool
+    absorbed: float  # The share of the statistic's variance that is ε's, at the top of its error bar.
     simulated: Array  # The p-value of each replicate, taken as if it were real.
 
 
@@ -36,7 +33,7 @@ def weigh(real: Array, synthetic: Array, per_draw: int, two_sided: bool) -> Evid
     real, is_known = real[~np.isnan(real)], ~np.isnan(synthetic)
     simulated = np.ones(len(synthetic))
     if not (len(real) and is_known.any()):
-        return Evidence(1.0, False, False, simulated)
+        return Evidence(1.0, False, 0.0, simulated)
     pool = Pool(synthetic[is_known])
     above, below = pool.own_tails()
     simulated[is_known] = np.minimum(1, 2 * np.minimum(above, below)) if two_sided else above
@@ -44,10 +41,8 @@ def weigh(real: Array, synthetic: Array, per_draw: int, two_sided: bool) -> Evid
     upper, lower = (_without_stragglers(-special.ndtri(tail)) for tail in (above, below))
     high, low = _tail_of_mean(upper), _tail_of_mean(lower)
     pvalue = min(1.0, 2 * min(high, low)) if two_sided else high
-    scores = (upper - lower) / 2
-    # A misfit elsewhere can also make a statistic swing between draws, but only a fit holds it at the centre.
-    is_blind = scores.var() > _BLIND and pvalue > _BLIND_LEVEL and (two_sided or abs(scores.mean()) < 0.3)
-    return Evidence(pvalue, high <= low or not two_sided, bool(is_blind), simulated)
+    absorbed = np.var((upper - lower) / 2) * (1 + np.sqrt(2 / len(real)))
+    return Evidence(pvalue, high <= low or not two_sided, float(absorbed), simulated)
 
 
 def _without_drift(real: Array, synthetic: Array, per_draw: int) -> tuple[Array, Array]:

@@ -16,6 +16,8 @@ from .setup import Setup
 
 LEAST_REPLICATES = 50  # Fewer cannot tell a tension from chance.
 TENSE = LEVEL / 4  # The p-value below which a statistic is named, once the overall one is small.
+_BLIND = 0.75  # With more of its variance absorbed, a statistic sees a fault at less than half its size.
+_NEVER_HIDDEN = 0.001  # A tension as strong as this counts even so.
 _GROUP_SHARE = 0.5  # The weight of all per-group statistics, against that of the whole data's.
 ROW_ORDER, NEEDS_FIT = "row order", "needs a fit"  # Why a statistic may stand outside the verdict.
 
@@ -35,8 +37,17 @@ class Test:
     excluded: str  # Why it does not count, or nothing.
 
     @property
+    def is_blind(self) -> bool:
+        """Whether the fit has taken the statistic up, as a fitted scale does `chi2`."""
+        if self.evidence.pvalue < _NEVER_HIDDEN or not self.evidence.absorbed:
+            return False
+        if self.statistic.is_about_noise and self.scope.is_binary:
+            return True  # Its mean is all there is to a binary value's distribution.
+        return self.statistic.can_be_absorbed and self.evidence.absorbed > _BLIND
+
+    @property
     def is_informative(self) -> bool:
-        return self.shares.equal < 1 and not self.evidence.is_blind and self.excluded != NEEDS_FIT
+        return self.shares.equal < 1 and not self.is_blind and self.excluded != NEEDS_FIT
 
     @property
     def pvalue(self) -> float:

@@ -74,6 +74,9 @@ class Statistic(ABC):
     needs_theta: bool = False
     # It says only that something is off. Its finding gives way to any that says what.
     is_summary: ClassVar[bool] = False
+    is_about_noise: ClassVar[bool] = False  # Its size or shape, and not the model's mean.
+    # False if no fit can hide a strong case, however much the draws move the statistic in a weak one.
+    can_be_absorbed: ClassVar[bool] = True
 
     @property
     def name(self) -> str:

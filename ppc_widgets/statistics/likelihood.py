@@ -18,7 +18,7 @@ class LogLikelihood(Statistic):
     """ln p(y | θ), with every term that depends on y. A fitted noise scale makes it blind."""
 
     label = "ln p(data | θ)"
-    needs_theta = is_summary = True
+    needs_theta = is_summary = is_about_noise = True
 
     def value(self, sample: Sample) -> Array:
         if sample.scope.group is None:

@@ -92,6 +92,7 @@ class Bump(Ordered):
     """The largest |Σ w| / √width over windows of 2, 4, 8, … points, up to a quarter of them all."""
 
     label = "strongest local excess (σ)"
+    can_be_absorbed = False
 
     def _windows(self, w: Array) -> Iterator[tuple[int, int, Array]]:
         """Each width, the stride of its windows, and their sums."""
@@ -156,6 +157,7 @@ class Spread(Ordered):
     """Σₖ (|w| · pₖ)² / var |w|, over the orthonormal polynomials of degrees 1 and 2 (after Glejser 1969)."""
 
     label = "χ² of change in scatter"
+    is_about_noise = True
 
     def _terms(self, sample: Sample) -> Array:
         return np.vecdot(sample.abs_w[:, None], sample.scope.polynomials[1:3]) / np.sqrt(1 - 2 / np.pi)
@@ -188,6 +190,7 @@ class Periodogram(Ordered):
     """The highest peak of the periodogram of w, less a handicap at very high frequencies."""
 
     label = "highest peak / mean power"
+    can_be_absorbed = False
 
     def value(self, sample: Sample) -> Array:
         return sample.scope.periodogram.highest(sample.w)

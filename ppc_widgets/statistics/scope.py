@@ -38,6 +38,11 @@ class Scope:
         assert self.coordinate is not None
         return self.coordinate.values[self.points]
 
+    @cached_property
+    def is_binary(self) -> bool:
+        values = self.dataset.values
+        return bool(((values == 0) | (values == 1)).all() and values.any())
+
     def of(self, rows: Array) -> Array:
         """This scope's points, in its order, from rows of the whole data set."""
         return rows[..., : self.size] if self._is_prefix else rows.take(self.points, axis=-1)

@@ -16,6 +16,7 @@ class Chi2(Statistic):
     """Σ z² / n."""
 
     label = "mean squared residual"
+    is_about_noise = True
 
     def value(self, sample: Sample) -> Array:
         return sample.mean_square
@@ -33,13 +34,18 @@ class Chi2(Statistic):
         return Repair(tension.sample.w[0] * np.sqrt(tension.synthetic.mean()))
 
 
+class Shape(Statistic):
+    least_points = 5
+    is_about_noise = True
+    can_be_absorbed = False
+
+
 @by_default
-class Outlier(Statistic):
+class Outlier(Shape):
     """max |w|."""
 
     label = "largest |residual| / rms"
     two_sided = False
-    least_points = 5
 
     def value(self, sample: Sample) -> Array:
         return sample.abs_w.max(axis=1)
@@ -71,11 +77,10 @@ def _made_normal(z: Array) -> Repair:
 
 
 @by_default
-class Skew(Statistic):
+class Skew(Shape):
     """Σ w³ / n."""
 
     label = "mean cubed residual / rms³"
-    least_points = 5
 
     def value(self, sample: Sample) -> Array:
         return np.vecdot(sample.w * sample.w, sample.w) / sample.scope.size
@@ -92,12 +97,11 @@ class Skew(Statistic):
 
 
 @by_default
-class KS(Statistic):
+class KS(Shape):
     """The Kolmogorov–Smirnov distance of w from the standard normal."""
 
     label = "KS distance from normal"
     two_sided = False
-    least_points = 5
 
     def value(self, sample: Sample) -> Array:
         return normal_ks_distance(np.sort(sample.w, axis=1))

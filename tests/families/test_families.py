@@ -15,9 +15,9 @@ from ppc_widgets import (
     StudentT,
     UserFunctionError,
 )
+from ppc_widgets.families.base import stack
 from ppc_widgets.families.scipy_adapter import from_scipy
 from ppc_widgets.inputs.grid import Grid
-from ppc_widgets.jobs.streams import Streams
 from tests.helpers import assert_same, quick
 
 M = np.array([0.2, 3.0, 40.0])
@@ -39,26 +39,26 @@ ELEMENTWISE = {
 }
 
 
-def stacked(family, shape, rows=1):
-    return family.stack([family] * rows, Grid(shape))
+def stacked(family, shape):
+    return stack([family], Grid(shape))
 
 
 def sample(family, shape, rows):
-    return stacked(family, shape, rows).sample(Streams(0, 0, range(rows), 16))
+    return stacked(family, shape).sample(np.random.default_rng(0), (1, rows, *shape)).astype(float)
 
 
 @pytest.mark.parametrize("name", ELEMENTWISE)
 def test_density_residuals_and_samples_agree_with_scipy(name):
     family, reference = ELEMENTWISE[name]
-    data, jitter = sample(family, (3,), 3000), np.random.default_rng(0).random((3000, 3))
-    many = stacked(family, (3,), 3000)
+    data, jitter = sample(family, (3,), 3000), np.random.default_rng(1).random((3000, 3))
+    many = stacked(family, (3,))
     if hasattr(reference, "logpmf"):
         density, uniform = reference.logpmf(data), reference.cdf(data - 1) + jitter * reference.pmf(data)
     else:
         density, uniform = reference.logpdf(data), reference.cdf(data)
     np.testing.assert_allclose(many.log_density(data), density, rtol=1e-9, atol=1e-9)
     np.testing.assert_allclose(special.ndtr(many.residuals(data, jitter)), uniform, atol=1e-9)
-    assert stats.kstest(uniform, "uniform").pvalue.min() > 1e-4
+    assert stats.kstest(uniform[0], "uniform").pvalue.min() > 1e-4
 
 
 @pytest.mark.parametrize(
@@ -77,32 +77,40 @@ def test_density_residuals_and_samples_agree_with_scipy(name):
     ],
 )
 def test_residuals_hold_in_far_tails(family, value, log_tail, sign):
-    residual = stacked(family, (1,)).residuals(np.array([[float(value)]]), np.array([0.5]))
+    residual = stacked(family, (1,)).residuals(np.array([[[float(value)]]]), np.array([0.5]))
     assert residual.item() == pytest.approx(-sign * special.ndtri_exp(log_tail), rel=1e-4)
 
 
 @given(st.floats(1e-3, 1e5), st.floats(0.01, 0.99))
 def test_count_residuals_are_finite_and_rise_with_the_count(mean, jitter):
     counts = np.unique(np.geomspace(1, 1e7, 80).round() - 1)
-    residuals = stacked(Poisson(mean), counts.shape).residuals(counts[None], np.full(len(counts), jitter))[0]
+    residuals = stacked(Poisson(mean), counts.shape).residuals(counts[None, None], np.full(len(counts), jitter))[0, 0]
     assert np.isfinite(residuals).all()
     assert (np.diff(residuals) > 0).all()
 
 
-def test_fast_normals_are_normal_and_independent():
-    normals = Streams(1, 0, range(2000), 16).normal(1001)
-    assert stats.kstest(normals.ravel(), "norm").pvalue > 1e-3
-    assert abs(np.mean(abs(normals) > 3.5) / (2 * special.ndtr(-3.5)) - 1) < 0.12
-    # The sine and the cosine of one angle.
-    assert abs(np.corrcoef(normals[:, :500].ravel() ** 2, normals[:, 501:].ravel() ** 2)[0, 1]) < 0.004
+@pytest.mark.parametrize("name", ["Poisson", "NegativeBinomial", "Binomial", "frozen, discrete"])
+def test_a_counts_residual_is_the_mean_normal_score_over_its_step(name):
+    family, reference = ELEMENTWISE[name]
+    data = sample(family, (3,), 60)
+    expected = stats.truncnorm.mean(*special.ndtri([reference.cdf(data - 1), reference.cdf(data)]))
+    np.testing.assert_allclose(stacked(family, (3,)).residuals(data), expected, atol=1e-6)
+
+
+@given(st.floats(1e-3, 1e5))
+def test_count_residuals_average_zero_and_rise_with_the_count(mean):
+    counts = np.arange(max(0, mean - 12 * mean**0.5) // 1, mean + 12 * mean**0.5 + 30)
+    residuals = Poisson(np.array([mean])).residuals(counts)
+    assert (np.diff(residuals) > 0).all()
+    assert stats.poisson.pmf(counts, mean) @ residuals == pytest.approx(0, abs=1e-6)
 
 
 def test_multinomial():
     p = [0.1, 0.2, 0.3, 0.4]
     data, family = sample(Multinomial(12, p), (4,), 3000), stacked(Multinomial(12, p), (4,))
     np.testing.assert_allclose(family.log_likelihood(data), stats.multinomial(12, p).logpmf(data))
-    residuals = family.residuals(data, np.random.default_rng(0).random(data.shape))
-    np.testing.assert_allclose(np.cov(residuals.T), np.eye(4), atol=0.08)
+    residuals = family.residuals(data, np.random.default_rng(1).random(data.shape))
+    np.testing.assert_allclose(np.cov(residuals[0].T), np.eye(4), atol=0.08)
 
 
 def test_a_missing_category_is_marginalised():
@@ -117,14 +125,14 @@ def test_multivariate_normal():
     family = MultivariateNormal(np.arange(5), COV)
     data, many, reference = (
         sample(family, (5,), 4000),
-        stacked(family, (5,), 4000),
+        stacked(family, (5,)),
         stats.multivariate_normal(np.arange(5), COV),
     )
-    np.testing.assert_allclose(many.log_likelihood(data), reference.logpdf(data))
-    np.testing.assert_allclose(np.cov(data.T), COV, atol=0.07)
-    np.testing.assert_allclose(np.cov(many.residuals(data, None).T), np.eye(5), atol=0.07)
-    others = stats.multivariate_normal(np.arange(1, 5), COV[1:, 1:]).logpdf(data[:, 1:])
-    np.testing.assert_allclose(many.log_density(data)[:, 0], reference.logpdf(data) - others, atol=1e-9)
+    np.testing.assert_allclose(many.log_likelihood(data)[0], reference.logpdf(data))
+    np.testing.assert_allclose(np.cov(data[0].T), COV, atol=0.07)
+    np.testing.assert_allclose(np.cov(many.residuals(data)[0].T), np.eye(5), atol=0.07)
+    others = stats.multivariate_normal(np.arange(1, 5), COV[1:, 1:]).logpdf(data[0, :, 1:])
+    np.testing.assert_allclose(many.log_density(data)[0, :, 0], reference.logpdf(data) - others, atol=1e-9)
 
 
 def test_an_unchanged_covariance_is_factorised_once(monkeypatch):

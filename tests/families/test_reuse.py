@@ -54,7 +54,7 @@ def refilled(buffer, values):
 
 
 def assert_each_draw_has_its_own_values(model, buffer, values_at=values_at, data=COUNTS):
-    options = {"workers": 1, "n_replicates": 16}
+    options = {"workers": 1, "n_replicates": 48}
     reused = quick(CHAIN, data, lambda theta: model(refilled(buffer, values_at(theta))), **options)
     assert_same(reused, quick(CHAIN, data, lambda theta: model(np.array(values_at(theta))), **options))
     assert len(np.unique(reused["log_likelihood"].real)) > 1

@@ -19,7 +19,7 @@ def names_of(kind):
 def run(chain, data, distribution_at, **options):
     """A small check of a model of one parameter. Building a distribution is slow, so each is built once."""
     built = cache(distribution_at)
-    return quick(chain, data, lambda theta: built(theta[0]), **({"workers": 1, "n_replicates": 16} | options))
+    return quick(chain, data, lambda theta: built(theta[0]), **({"workers": 1, "n_replicates": 32} | options))
 
 
 def assert_log_likelihood(result, log_likelihood_at):

@@ -109,7 +109,7 @@ def test_named_parameters_come_as_in_the_fit_and_blobs_are_ignored(names):
     assert {key: np.shape(value) for key, value in in_check[0].items()} == {
         key: np.shape(value) for key, value in in_fit[0].items()
     }
-    assert in_check[1]["a"] == result.theta[0, result.draws.names.index("a")]
+    assert in_check[0]["a"] == result.theta[0, result.draws.names.index("a")]
 
 
 def test_a_transposed_flat_chain_is_refused():

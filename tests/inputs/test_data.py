@@ -152,7 +152,7 @@ def test_a_failure_at_some_draws_shows_the_draw_and_the_users_line():
         return Normal(theta[0], 1 / int(theta[0] != CHAIN[17]))
 
     with pytest.raises(UserFunctionError) as caught:
-        quick(CHAIN, Y, fragile)
+        quick(CHAIN, Y, fragile, n_replicates=4000)
     for part in (repr(float(CHAIN[17])), "1 / int(theta[0]", "ZeroDivisionError"):
         assert part in str(caught.value)
 

@@ -127,7 +127,7 @@ def test_the_error_allows_for_walkers_that_disagree():
 def test_the_model_is_called_once_per_draw(line):
     calls = []
     quick(line.chain, line.data, lambda theta: calls.append(1) or line.model(theta), n_replicates=320, workers=1)
-    assert len(calls) == 321  # With the trial call.
+    assert len(calls) == 20
 
 
 def test_functions_may_change_their_arguments(line):

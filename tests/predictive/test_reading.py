@@ -26,7 +26,7 @@ def reading(data, **options):
         (NOISE + (X - 50) / 50, "rise along x"),
         (NOISE - ((X - 50) / 40) ** 2 + 0.5, "arch along x"),
         (NOISE * np.exp((X - 50) / 70), "scatter grows along x"),
-        (np.where(np.arange(400) == 240, -7, NOISE), "7σ below the model at x = 60.2 (data[240])"),
+        (np.where(np.arange(400) == 240, -7, NOISE), "7σ below the model at x = 60.15 (data[240])"),
         (NOISE + 2.5 * (abs(X - 30) < 1), "an excess over about 8 points"),
     ],
 )

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from ppc_widgets.uniformity.combine import lower_tail, simes_pvalue, upper_tail
+from ppc_widgets.uniformity.combine import Pool, simes_pvalue
 from ppc_widgets.uniformity.ks import normal_ks_distance, randomised_rank, textbook_test
 
 
@@ -30,7 +30,7 @@ def test_the_band_is_where_the_pvalue_crosses_five_percent(count):
 def test_tails_are_monotonic_and_never_zero(pool):
     pool, values = np.sort(pool), np.linspace(-2e6, 2e6, 101)
     with np.errstate(over="ignore"):
-        upper, lower = upper_tail(pool, values), lower_tail(pool, values)
+        upper, lower = Pool(pool).tails(values)[0], Pool(pool).tails(values)[1]
     assert (np.diff(upper) <= 0).all()
     assert (np.diff(lower) >= 0).all()
     assert min(upper.min(), lower.min()) > 0
