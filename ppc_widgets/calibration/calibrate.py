@@ -1,40 +1,66 @@
 """The `calibrate` function."""
 
 from collections.abc import Callable, Sequence
-from concurrent.futures import Executor
 from dataclasses import replace
-from typing import Any
+from typing import Any, Literal, Unpack, overload
 
 from ..families.convention import Convention, require_function
 from ..families.either_form import in_either_form
 from ..families.source import Source
-from ..jobs.launch import launch
+from ..jobs.job import Job
+from ..jobs.launch import RunOptions, launch
 from ..jobs.plan import positive_count
 from ..jobs.streams import seed_from
 from .batch import CalibrationWork
 from .densities import Density
 from .plan import CalibrationPlan
+from .result import CalibrationResult
 from .truths import Truths
 
+Function = Callable[..., Any]
 
+
+class _Options(RunOptions, total=False):
+    simulate: Function | None
+    log_prob: Function | None
+    fit: Function | None
+    log_likelihood: Function | None
+    parameters: Sequence[int | str] | None
+    n_mocks: int
+    walkers: int | None
+    steps: int | None
+
+
+@overload
+def calibrate(
+    truths: Any, model: Function | None = None, *, background: Literal[False] = False, **options: Unpack[_Options]
+) -> CalibrationResult: ...
+@overload
+def calibrate(
+    truths: Any, model: Function | None = None, *, background: Literal[True], **options: Unpack[_Options]
+) -> Job[CalibrationResult]: ...
+@overload
+def calibrate(
+    truths: Any, model: Function | None = None, *, background: bool, **options: Unpack[_Options]
+) -> CalibrationResult | Job[CalibrationResult]: ...
 def calibrate(
     truths: Any,
-    model: Callable[..., Any] | None = None,
+    model: Function | None = None,
     *,
-    simulate: Callable[..., Any] | None = None,
-    log_prob: Callable[..., Any] | None = None,
-    fit: Callable[..., Any] | None = None,
-    log_likelihood: Callable[..., Any] | None = None,
+    simulate: Function | None = None,
+    log_prob: Function | None = None,
+    fit: Function | None = None,
+    log_likelihood: Function | None = None,
     parameters: Sequence[int | str] | None = None,
     n_mocks: int = 500,
     walkers: int | None = None,
     steps: int | None = None,
     rng: Any = None,
     vectorize: bool = False,
-    workers: int | Executor | None = None,
+    workers: Any = None,
     progress: bool = True,
     background: bool = False,
-) -> Any:
+) -> CalibrationResult | Job[CalibrationResult]:
     """Ask whether a fit is honest about its parameters. Returns a `CalibrationResult`, or a `Job` of one.
 
     For each mock: draw a truth, simulate data, fit them, and score where the truth lies in the posterior.

@@ -1,8 +1,7 @@
-"""The arrays of a calibration, and the tests of its scores."""
+"""What a calibration's verdict rests on: its mocks, and the tests of their scores."""
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 from scipy import special
@@ -11,62 +10,22 @@ from ..arrays import Array
 from ..results.base import Entries
 from ..uniformity.combine import simes_pvalue
 from ..uniformity.ks import Uniformity, textbook_test
-from .mocks import Status
+from .record import MockTable
 from .scores import LOG_LIKELIHOOD, MASS, TARP
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class CalibrationEvidence(Entries[Uniformity]):
-    """One row per mock, NaN where it has no posterior. Older files lack the fields that have a default."""
+class CalibrationEvidence(MockTable, Entries[Uniformity]):
+    """The fields added here serve only to reach and word the verdict, so a result does not keep them."""
 
-    names: tuple[str, ...]  # Of a truth's parameters.
-    fitted: tuple[int, ...]
-    truths: Array
-    status: Array  # A `Status` per mock.
-    scores: Array  # (mocks, 3 + fitted)
-    quantiles: Array  # (mocks, 3, fitted): each posterior's 16%, 50% and 84%.
-    has_likelihood: bool
-    truths_are_draws: bool
-    first_error: str
-    seed: int
-    settings: dict[str, Any]
+    moments: Array  # (mocks, 2, fitted): each posterior's mean and standard deviation.
+    extremes: Array  # (mocks, 2, fitted): its lowest and highest draw.
+    n_draws: Array  # (mocks,)
+    truth_is_impossible: Array  # (mocks,): the user's log_prob is -inf at the truth.
+    failures: tuple[tuple[str, int, str], ...]  # Each cause, its count and its first message; commonest first.
+    truths_are_refined: bool
+    in_magic: bool  # Advice then names flags, not keywords.
     run_notes: tuple[str, ...]
-    moments: Array | None = None  # (mocks, 2, fitted): each posterior's mean and standard deviation.
-    extremes: Array | None = None  # (mocks, 2, fitted): its lowest and highest draw.
-    n_draws: Array | None = None  # (mocks,)
-    truth_is_impossible: Array | None = None  # (mocks,): the user's log_prob is -inf at the truth.
-    failures: tuple[tuple[str, int, str], ...] = ()  # Each cause, its count and its first message; commonest first.
-    truths_are_refined: bool = False
-    truths_doubt: str = ""  # Why the refinement that gave the truths cannot be trusted.
-    in_magic: bool = False  # Advice then names flags, not keywords.
-
-    @property
-    def n_mocks(self) -> int:
-        return len(self.status)
-
-    @property
-    def n_failed(self) -> int:
-        """Mocks on which one of your functions failed."""
-        return int(np.count_nonzero(self.status == Status.FAILED))
-
-    @property
-    def n_unconverged(self) -> int:
-        return int(np.count_nonzero(self.status == Status.UNSETTLED))
-
-    @property
-    def scored(self) -> Array:
-        """A mask of the mocks that have scores."""
-        return self.status <= Status.SHORT
-
-    @property
-    def rank_keys(self) -> list[str]:
-        """A parameter's key is its name, unless a score has that name already."""
-        names = [self.names[index] for index in self.fitted]
-        return [f"rank of {name}" if name in (MASS, LOG_LIKELIHOOD, TARP) else name for name in names]
-
-    @property
-    def ignored(self) -> list[int]:
-        return [index for index in range(len(self.names)) if index not in self.fitted]
 
     def scores_of(self, mocks: Array) -> dict[str, Array]:
         """Each score's values over a mask of scored mocks."""

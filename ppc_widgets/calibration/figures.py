@@ -1,6 +1,6 @@
 """The views of a calibration."""
 
-from collections.abc import Callable
+from functools import wraps
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -8,77 +8,97 @@ from matplotlib.axes import Axes
 from ..plots import ecdf, histogram, style
 from ..plots.canvas import Canvas
 from ..results.report import pvalue_text
-from .evidence import CalibrationEvidence
+from ..results.views import View, Views
+from .record import CalibrationRecord
 from .scores import LOG_LIKELIHOOD, MASS, TARP
-from .verdict import Verdict
 
+VIEWS = Views()
 _MOST_PANELS = 9
 _LABELS = {MASS: "mass at higher density", LOG_LIKELIHOOD: "draws that fit better", TARP: "draws nearer a reference"}
 _BAND_KEY = ("95% band of an honest fit", style.BAND, "fill")
+
+
+def _needs_scores(view: View) -> View:
+    @wraps(view)
+    def guarded(canvas: Canvas, result: CalibrationRecord, key: str | None) -> None:
+        if result.scored.any():
+            view(canvas, result, key)
+        else:
+            canvas.message("No mock has been scored.")
+
+    return guarded
 
 
 def _label(key: str) -> str:
     return _LABELS.get(key, "draws below the truth")
 
 
-def _mocks_key(evidence: CalibrationEvidence) -> tuple[str, str, str]:
-    return f"{evidence.scored.sum():,} mocks", style.REAL, "line"
+def _mocks_key(result: CalibrationRecord) -> tuple[str, str, str]:
+    return f"{result.scored.sum():,} mocks", style.REAL, "line"
 
 
-def _worst_ranks(evidence: CalibrationEvidence, most: int) -> list[str]:
-    worst = sorted(evidence.rank_keys, key=lambda key: evidence[key].pvalue)[:most]
-    return [key for key in evidence.rank_keys if key in worst]
+def _worst_ranks(result: CalibrationRecord, most: int) -> list[str]:
+    worst = sorted(result.rank_keys, key=lambda key: result[key].pvalue)[:most]
+    return [key for key in result.rank_keys if key in worst]
 
 
-def _score(counts: Axes, curve: Axes, evidence: CalibrationEvidence, verdict: Verdict, key: str) -> None:
-    item = evidence[key]
+def _score(counts: Axes, curve: Axes, result: CalibrationRecord, key: str) -> None:
+    item = result[key]
     histogram.uniform_histogram(counts, item.values)
     ecdf.ecdf_difference(curve, item.values, item.band)
     style.heading(counts, key)
-    style.heading(curve, "", f"D = {item.distance:.2g}, {pvalue_text(item.pvalue)}", key in verdict.tense)
+    style.heading(curve, "", f"D = {item.distance:.2g}, {pvalue_text(item.pvalue)}", key in result.tensions)
 
 
-def overview(canvas: Canvas, evidence: CalibrationEvidence, verdict: Verdict, _: str | None) -> None:
+@VIEWS.add()
+@_needs_scores
+def overview(canvas: Canvas, result: CalibrationRecord, _: str | None) -> None:
     """The three joint scores and the ranks of the most discrepant parameters."""
-    keys = [key for key in evidence if key in _LABELS]
-    keys += _worst_ranks(evidence, 5 - len(keys))
+    keys = [key for key in result if key in _LABELS]
+    keys += _worst_ranks(result, 5 - len(keys))
     grid = canvas.grid(2 * len(keys), len(keys), 1.3, "overview", 0.75, (0.5, 0.6))
     for counts, curve, key in zip(grid, grid[len(keys) :], keys):
-        _score(counts, curve, evidence, verdict, key)
+        _score(counts, curve, result, key)
         style.label(curve, _label(key), "ECDF − uniform" if key == MASS else "")
     style.label(grid[0], "", "mocks")
-    canvas.key([_mocks_key(evidence), _BAND_KEY])
+    canvas.key([_mocks_key(result), _BAND_KEY])
 
 
-def statistic(canvas: Canvas, evidence: CalibrationEvidence, verdict: Verdict, key: str | None) -> None:
-    key = key or min(evidence, key=lambda key: evidence[key].pvalue)
+@VIEWS.add()
+@_needs_scores
+def statistic(canvas: Canvas, result: CalibrationRecord, key: str | None) -> None:
+    key = key or min(result, key=lambda key: result[key].pvalue)
     counts, curve = canvas.grid(2, 2, 3.0, "statistic", gaps=(0.9, 0))
-    _score(counts, curve, evidence, verdict, key)
+    _score(counts, curve, result, key)
     style.label(counts, _label(key), "mocks")
     style.label(curve, _label(key), "ECDF − uniform")
-    canvas.key([_mocks_key(evidence), _BAND_KEY])
+    canvas.key([_mocks_key(result), _BAND_KEY])
 
 
-def coverage(canvas: Canvas, evidence: CalibrationEvidence, verdict: Verdict, _: str | None) -> None:
-    curves = {"highest-density regions": evidence[MASS].values, "TARP regions": evidence[TARP].values}
-    curves |= {f"{key}: central intervals": abs(2 * evidence[key].values - 1) for key in _worst_ranks(evidence, 4)}
+@VIEWS.add()
+@_needs_scores
+def coverage(canvas: Canvas, result: CalibrationRecord, _: str | None) -> None:
+    curves = {"highest-density regions": result[MASS].values, "TARP regions": result[TARP].values}
+    curves |= {f"{key}: central intervals": abs(2 * result[key].values - 1) for key in _worst_ranks(result, 4)}
     for axes, (name, values) in zip(
         canvas.grid(len(curves), 2 if len(curves) == 4 else 3, 2.0, "coverage"), curves.items()
     ):
-        ecdf.coverage(axes, values, evidence[MASS].band)
+        ecdf.coverage(axes, values, result[MASS].band)
         style.heading(axes, name)
         style.label(axes, "credible level", "share that hold the truth")
-    canvas.key([_mocks_key(evidence), _BAND_KEY])
+    canvas.key([_mocks_key(result), _BAND_KEY])
 
 
-def recovery(canvas: Canvas, evidence: CalibrationEvidence, verdict: Verdict, _: str | None) -> None:
-    shown = np.flatnonzero(evidence.scored)[:500]
-    keys = _worst_ranks(evidence, _MOST_PANELS)
+@VIEWS.add()
+@_needs_scores
+def recovery(canvas: Canvas, result: CalibrationRecord, _: str | None) -> None:
+    shown = np.flatnonzero(result.scored)[:500]
+    keys = _worst_ranks(result, _MOST_PANELS)
     for axes, key in zip(canvas.grid(len(keys), min(3, len(keys)), 2.6, "recovery", gaps=(0.8, 0.8)), keys):
-        column = evidence.rank_keys.index(key)
+        column = result.rank_keys.index(key)
         truth, (low, middle, high) = (
-            evidence.truths[shown, evidence.fitted[column]],
-            evidence.quantiles[shown, :, column].T,
+            result.truths[shown, result.fitted[column]],
+            result.quantiles[shown, :, column].T,
         )
         # Against the truth itself, a precise fit's intervals would be too small to see.
         low, middle, high = low - truth, middle - truth, high - truth
@@ -87,7 +107,7 @@ def recovery(canvas: Canvas, evidence: CalibrationEvidence, verdict: Verdict, _:
         histogram.Scale.fitting(truth).apply(axes, "x", 80 // min(3, len(keys)))
         histogram.Scale.fitting(middle, low, high, np.zeros(1)).apply(axes, "y", 40)
         axes.axhline(0, color=style.INK, linewidth=0.7, linestyle="--")
-        style.heading(axes, evidence.names[evidence.fitted[column]])
+        style.heading(axes, result.names[result.fitted[column]])
         style.label(axes, "true", "recovered − true")
     canvas.key(
         [
@@ -98,12 +118,14 @@ def recovery(canvas: Canvas, evidence: CalibrationEvidence, verdict: Verdict, _:
     )
 
 
-def ignored(canvas: Canvas, evidence: CalibrationEvidence, verdict: Verdict, _: str | None) -> None:
+@VIEWS.add(when=lambda result: result.ignored)
+@_needs_scores
+def ignored(canvas: Canvas, result: CalibrationRecord, _: str | None) -> None:
     """Scores against each parameter that the fit leaves out: a fault may live in one corner of its range."""
-    keys = [MASS, *_worst_ranks(evidence, 2)]
-    pairs = [(index, key) for index in evidence.ignored[:_MOST_PANELS] for key in keys]
+    keys = [MASS, *_worst_ranks(result, 2)]
+    pairs = [(index, key) for index in result.ignored[:_MOST_PANELS] for key in keys]
     for axes, (index, key) in zip(canvas.grid(len(pairs), len(keys), 2.0, "ignored"), pairs):
-        truth, values = evidence.truths[evidence.scored, index], evidence[key].values
+        truth, values = result.truths[result.scored, index], result[key].values
         bins = np.array_split(np.argsort(truth), int(np.clip(len(truth) // 40, 1, 10)))
         axes.plot(truth[:2000], values[:2000], ".", color=style.SYNTHETIC, alpha=0.35, markersize=3, markeredgewidth=0)
         for level in (0.25, 0.5, 0.75):
@@ -119,7 +141,7 @@ def ignored(canvas: Canvas, evidence: CalibrationEvidence, verdict: Verdict, _: 
         histogram.Scale.fitting(truth).apply(axes, room=36)
         axes.set_ylim(0, 1)
         style.heading(axes, key)
-        style.label(axes, f"true {style.shorten(evidence.names[index], 30)}", _label(key))
+        style.label(axes, f"true {style.shorten(result.names[index], 30)}", _label(key))
     canvas.key(
         [
             ("one mock", style.SYNTHETIC, "."),
@@ -127,8 +149,3 @@ def ignored(canvas: Canvas, evidence: CalibrationEvidence, verdict: Verdict, _: 
             ("those of an honest fit", style.MUTED, "dashes"),
         ]
     )
-
-
-VIEWS: dict[str, Callable[[Canvas, CalibrationEvidence, Verdict, str | None], None]] = {
-    view.__name__: view for view in (overview, statistic, coverage, recovery, ignored)
-}

@@ -34,7 +34,7 @@ def selecting_parameter(evidence: CalibrationEvidence, mocks: Array) -> int | No
 def find_outside(evidence: CalibrationEvidence) -> Outside:
     """Truths beyond a value at which the posteriors pile up, or in a region where `log_prob` is -inf."""
     outside, walls, scored = np.zeros(evidence.n_mocks, bool), [], evidence.scored
-    if evidence.extremes is None or evidence.moments is None or evidence.n_draws is None or not scored.any():
+    if not scored.any():
         return Outside(outside, ())
     for column, index in enumerate(evidence.fitted):
         for end, (side, sign) in enumerate((("below", -1), ("above", 1))):
@@ -48,7 +48,7 @@ def find_outside(evidence: CalibrationEvidence) -> Outside:
                 walls.append((evidence.names[index], side, float(sign * edge)))
     # A likelihood of too small a support excludes truths as well, but does so all over their range.
     impossible = evidence.truth_is_impossible
-    if impossible is not None and selecting_parameter(evidence, impossible) is not None:
+    if selecting_parameter(evidence, impossible) is not None:
         outside |= impossible & scored
     return Outside(outside, tuple(walls))
 

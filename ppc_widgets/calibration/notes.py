@@ -11,15 +11,9 @@ from .verdict import Verdict
 OUTSIDE = "the truth lies outside the fit's bounds"
 
 
-def _failures(evidence: CalibrationEvidence) -> tuple[tuple[str, int, str], ...]:
-    if evidence.failures or not evidence.n_failed:
-        return evidence.failures
-    return (("one of your functions failed", evidence.n_failed, evidence.first_error),)
-
-
 def loss_causes(evidence: CalibrationEvidence, verdict: Verdict) -> list[tuple[str, int]]:
     """Each reason why a mock does not count, with its number of mocks; the commonest first."""
-    causes = [(cause, count) for cause, count, _ in _failures(evidence)]
+    causes = [(cause, count) for cause, count, _ in evidence.failures]
     causes += [("the chain did not converge", evidence.n_unconverged), (OUTSIDE, int(verdict.outside.mocks.sum()))]
     return sorted((item for item in causes if item[1]), key=lambda item: -item[1])
 
@@ -28,7 +22,7 @@ def _loss_notes(evidence: CalibrationEvidence, verdict: Verdict) -> list[str]:
     total = evidence.n_mocks
     notes = [
         f"{count:,} of {total:,} mocks failed, and are left out of the scores. The first: {message}"
-        for _, count, message in _failures(evidence)
+        for _, count, message in evidence.failures
     ]
     if evidence.n_unconverged:
         steps, fit = (option_name(name, evidence.in_magic) for name in ("steps", "fit"))

@@ -1,5 +1,7 @@
 """The stages of a calibration, and the folding of its mocks into a result."""
 
+from dataclasses import fields
+
 import numpy as np
 
 from ..arrays import Array, Rows
@@ -8,9 +10,13 @@ from ..jobs.errors import UserFunctionError, at_theta
 from ..jobs.plan import Plan, Stage, State, positive_count
 from ..jobs.streams import stream
 from .batch import MOCKS, CalibrationWork
+from .evidence import CalibrationEvidence
 from .failures import Failures
 from .mocks import Scored, Setup, Status
+from .reading import report
+from .record import MockTable
 from .result import CalibrationResult
+from .verdict import judge
 
 MAX_MOCKS = 1_000_000
 _HOPELESS = 20  # If this many first mocks all fail, the function is at fault.
@@ -86,12 +92,23 @@ class CalibrationPlan(Plan[CalibrationResult]):
         del self._untallied[:due]
 
     def result(self, state: State, notes: tuple[str, ...]) -> CalibrationResult | None:
-        setup, work = self._setup, self.work
-        if setup is None or not self.completed:
+        if self._setup is None or not self.completed:
             return None
+        evidence = self._evidence(self._setup, notes)
+        verdict = judge(evidence)
+        return CalibrationResult(
+            **{field.name: vars(evidence)[field.name] for field in fields(MockTable)},
+            uniformities=dict(evidence.items()),
+            pvalue=evidence.pvalue,
+            tensions=tuple(key for key in evidence if key in verdict.tense),
+            reading=report(evidence, verdict, state),
+        )
+
+    def _evidence(self, setup: Setup, notes: tuple[str, ...]) -> CalibrationEvidence:
+        work = self.work
         self._tally()
         failures = tuple((cause, count, str(error)) for cause, count, error in self._failures.by_cause())
-        return CalibrationResult(
+        return CalibrationEvidence(
             names=column_names(work.truths.fields, setup.ndim),
             fitted=setup.fitted,
             has_likelihood=setup.has_likelihood,

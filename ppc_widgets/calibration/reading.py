@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from ..jobs.plan import State
+from ..results.endings import ending_words
 from ..results.report import Report, pvalue_text
 from .evidence import CalibrationEvidence
 from .findings import Finding, Kind
@@ -86,30 +88,36 @@ def _sentences(evidence: CalibrationEvidence, verdict: Verdict) -> tuple[str, ..
     return tuple(sentences)
 
 
-def _headline(evidence: CalibrationEvidence, verdict: Verdict) -> str:
-    count, total, outcome = int(evidence.scored.sum()), evidence.n_mocks, verdict.outcome
+def _headline(evidence: CalibrationEvidence, verdict: Verdict, state: State) -> str:
+    count, total, planned = int(evidence.scored.sum()), evidence.n_mocks, evidence.settings["n_mocks"]
+    ending = ending_words(state, total, planned)
     size = f"{count:,} mock{'' if count == 1 else 's'}"
     size += f"; {total - count:,} more failed or did not converge" if count < total else ""
-    size += f"; {planned:,} were planned" if (planned := evidence.settings["n_mocks"]) > total else ""
+    size += f"; {planned:,} were planned" if planned > total else ""
+    size += f": {ending}" if ending else ""
     measured = f"({pvalue_text(evidence.pvalue)}, {size})"
     doubt = "truths come from a refinement that has not arrived"
     also = f" The {doubt}." if evidence.truths_doubt else ""
     causes = loss_causes(evidence, verdict)
     losses = ", and ".join(f"{cause} in {number:,} of {total:,} mocks" for cause, number in causes)
-    match outcome:
+    progress = f"{total:,} of {planned:,} mocks"
+    unfinished = f" {ending.capitalize()} ({progress})." if ending else ""
+    match verdict.outcome:
         case Outcome.TENSION:
             return f"Look harder: the fit is not honest about its parameters {measured}.{also}"
+        case Outcome.NO_TENSION if state == "failed":
+            return f"No verdict: the run failed after {progress}."
         case Outcome.NO_TENSION:
-            return f"These scores show no tension {measured}."
+            return f"These scores show no tension{' so far' if ending else ''} {measured}."
         case Outcome.DOUBTFUL_TRUTHS:
             return f"No verdict: the {doubt}, and may miss a fault ({size})."
         case Outcome.LOSSES_COULD_EXPLAIN:
-            return f"No verdict: {losses}. That alone could make an honest fit look wrong.{also}"
+            return f"No verdict: {losses}. That alone could make an honest fit look wrong.{also}{unfinished}"
         case Outcome.LOSSES_COULD_HIDE:
-            return f"No verdict: {losses}. Those could hide a fault.{also}"
+            return f"No verdict: {losses}. Those could hide a fault.{also}{unfinished}"
     if total < LEAST_MOCKS:
         return f"No verdict: too few mocks are scored ({size}).{also}"
-    return f"No verdict: {losses}, which leaves too few.{also}"
+    return f"No verdict: {losses}, which leaves too few.{also}{unfinished}"
 
 
 def _row(key: str, evidence: CalibrationEvidence, verdict: Verdict) -> tuple[str, ...]:
@@ -126,9 +134,8 @@ def _row(key: str, evidence: CalibrationEvidence, verdict: Verdict) -> tuple[str
     return key, f"{item.distance:.3f}", f"{item.band:.3f}", pvalue, bias, width, coverage, reading
 
 
-def report(evidence: CalibrationEvidence, verdict: Verdict) -> Report:
+def report(evidence: CalibrationEvidence, verdict: Verdict, state: State) -> Report:
     rows = tuple(_row(key, evidence, verdict) for key in evidence) if evidence.scored.any() else ()
     alert = verdict.outcome is Outcome.TENSION
-    return Report(
-        _headline(evidence, verdict), _sentences(evidence, verdict), alert, _COLUMNS, rows, notes_on(evidence, verdict)
-    )
+    headline, findings = _headline(evidence, verdict, state), _sentences(evidence, verdict)
+    return Report(headline, findings, alert, _COLUMNS, rows, notes_on(evidence, verdict))

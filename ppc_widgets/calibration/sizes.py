@@ -104,7 +104,7 @@ def _is_static(centres: Array, sd: Array, truths: Array) -> bool:
 def _measure(evidence: CalibrationEvidence, mocks: Array, column: int) -> Size:
     truths, ranks = evidence.truths[mocks, evidence.fitted[column]], evidence.scores[mocks, 3 + column]
     low, median, high = evidence.quantiles[mocks, :, column].T
-    mean, sd = (median, (high - low) / 2) if evidence.moments is None else evidence.moments[mocks, :, column].T
+    mean, sd = evidence.moments[mocks, :, column].T
     least = _LEAST_WIDTH * (abs(median - truths).mean() or 1)
     sd, below, above = np.maximum([sd, median - low, high - median], least)
     coverage, strays, allowed = coverage_of(ranks), _strays(median - truths, sd), FAR**-2.0
@@ -117,16 +117,14 @@ def _measure(evidence: CalibrationEvidence, mocks: Array, column: int) -> Size:
     # lies three times as far from the mean as the median does. `pivots` are the measured centre minus those two.
     skew = np.mean((mean - median) / sd)
     estimate, pivots = _by_quantiles(median - truths, sd, below, above), np.array([-skew, 2 * skew])
-    centre_noise = 0.0
-    if evidence.moments is not None and evidence.n_draws is not None:
-        centre_noise = float(np.mean(1 / evidence.n_draws[mocks]))
-        by_moments = _by_moments(mean - truths, sd, evidence.n_draws[mocks][~strays])
-        # A discrete parameter's interval is often empty on one side, and then measures nothing.
-        is_discrete = np.mean((np.minimum(below, above) <= least) & (sd > least)) > 1 - CENTRAL
-        if by_moments.scatter_error < estimate.scatter_error or is_discrete:
-            estimate, pivots = by_moments, np.array([0, 3 * skew])
-        else:
-            centre_noise *= _MEDIAN_ERROR**2
+    centre_noise = float(np.mean(1 / evidence.n_draws[mocks]))
+    by_moments = _by_moments(mean - truths, sd, evidence.n_draws[mocks][~strays])
+    # A discrete parameter's interval is often empty on one side, and then measures nothing.
+    is_discrete = np.mean((np.minimum(below, above) <= least) & (sd > least)) > 1 - CENTRAL
+    if by_moments.scatter_error < estimate.scatter_error or is_discrete:
+        estimate, pivots = by_moments, np.array([0, 3 * skew])
+    else:
+        centre_noise *= _MEDIAN_ERROR**2
     bias, scatter = estimate.bias, max(estimate.scatter, _LEAST_WIDTH)
     root_n, normal_ranks = np.sqrt(len(truths)), special.ndtri(ranks)
 

@@ -7,7 +7,9 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
+from ..families import Normal
 from ..inputs.draws import Draws
+from ..predictive.check import check
 from ..results.base import Result
 
 if TYPE_CHECKING:
@@ -65,8 +67,6 @@ def trace(draws: Draws) -> bytes:
 
 def rehearse() -> None:
     """Load fonts and build the usual axes before the first real frame is due."""
-    from .. import Normal, check
-
     result = check(None, [0.1, -1, 2] * 4, lambda theta: Normal(0, 1), n_replicates=64, workers=1)
     for live in (True, False):
         frame(result, "overview", None, live)

@@ -27,7 +27,6 @@ class RefinementEvidence:
     n_simulations: int
     seed: int
     settings: dict[str, Any]
-    run_notes: tuple[str, ...]
 
     @property
     def effective_size(self) -> float:

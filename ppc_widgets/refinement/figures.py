@@ -8,9 +8,11 @@ from ..jobs.streams import stream
 from ..plots import style
 from ..plots.canvas import Canvas
 from ..plots.histogram import Scale, bars, paired_histogram
+from ..results.views import Views
 from .evidence import RefinementEvidence
 from .reading import quantile_texts
 
+VIEWS = Views()
 _MOST_PANELS = 24
 _BINS = 16
 _ZOOM = 4  # A prior this many times as wide would squeeze the refined draws into a few bins.
@@ -44,7 +46,8 @@ def _zoomed(axes: Axes, refined: Array, prior: Array) -> None:
     axes.spines["left"].set_visible(False)
 
 
-def overview(canvas: Canvas, evidence: RefinementEvidence) -> None:
+@VIEWS.add()
+def overview(canvas: Canvas, evidence: RefinementEvidence, _: str | None) -> None:
     draws, rows = evidence.draws, _resampled(evidence)
     grid = _grid(canvas, len(draws.names), "overview")
     for axes, name, prior, values in zip(grid, draws.names, evidence.prior_draws.T, draws.values.T):
@@ -62,7 +65,8 @@ def overview(canvas: Canvas, evidence: RefinementEvidence) -> None:
     )
 
 
-def summaries(canvas: Canvas, evidence: RefinementEvidence) -> None:
+@VIEWS.add()
+def summaries(canvas: Canvas, evidence: RefinementEvidence, _: str | None) -> None:
     kept = evidence.summaries[_resampled(evidence)]
     for index, axes in enumerate(_grid(canvas, len(evidence.observed), "summaries")):
         paired_histogram(axes, evidence.observed[[index]], kept[:, index], 36, bins=14)

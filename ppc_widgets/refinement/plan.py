@@ -17,7 +17,9 @@ from ..jobs.errors import UserFunctionError, WorkerCrashError, blame
 from ..jobs.generators import seed_globals
 from ..jobs.plan import Plan, Stage, State, Work
 from ..jobs.streams import stream
+from .evidence import RefinementEvidence
 from .proposals import Mixture, accept, importance_weights, noise_scale
+from .reading import doubts, report
 from .result import RefinementResult
 
 TRIAL, SIMULATIONS, PROPOSALS, THINNING = range(4)  # Lanes of random numbers.
@@ -180,7 +182,7 @@ class RefinementPlan(Plan[RefinementResult]):
             notes += (f"{unusable:,} of {count:,} simulations gave a NaN or infinite summary, and are never kept.",)
         draws = Draws(theta[rows], weights=weights)
         vars(draws).update(fields=self._prior.fields)  # `names=` cannot keep a vector's entries under one name.
-        return RefinementResult(
+        evidence = RefinementEvidence(
             draws=draws,
             prior_draws=self._theta.first(min(self._round, 4000)),
             observed=self._observed,
@@ -193,5 +195,6 @@ class RefinementPlan(Plan[RefinementResult]):
                 "keep": self._keep,
                 "vectorize": self.work.source.convention.vectorize,
             },
-            run_notes=notes,
         )
+        found = doubts(evidence)
+        return RefinementResult(**vars(evidence), doubts=found, reading=report(evidence, found, state, notes))

@@ -1,12 +1,13 @@
 """A refinement in plain words."""
 
 from ..arrays import Array
+from ..jobs.plan import State
+from ..results.endings import ending_words
 from ..results.report import Report, number_text
 from .evidence import (
     RefinementEvidence,
     has_few_effective_draws,
     is_still_closing_in,
-    is_unfinished,
     median_and_range,
     missed_summaries,
 )
@@ -35,14 +36,20 @@ def doubts(evidence: RefinementEvidence) -> tuple[str, ...]:
     return tuple(found)
 
 
-def report(evidence: RefinementEvidence) -> Report:
-    draws, found, done = evidence.draws, doubts(evidence), evidence.n_simulations
-    size = f"{len(draws):,} of {done:,} simulations; effective sample size {evidence.effective_size:.0f}"
-    progress = f"unfinished, at {done:,} of {evidence.settings['n_simulations']:,} simulations"
-    if found:
-        headline = f"No verdict: the search has not arrived{f', and is {progress}' * is_unfinished(evidence)}. "
-    else:
-        headline = f"The search is {progress}. " * is_unfinished(evidence)
+def _headline(evidence: RefinementEvidence, is_doubtful: bool, state: State) -> str:
+    done, target = evidence.n_simulations, evidence.settings["n_simulations"]
+    ending = ending_words(state, done, target)
+    kept = f"Kept {len(evidence.draws):,} of {done:,} simulations; effective sample size {evidence.effective_size:.0f}."
+    progress = f"unfinished, at {done:,} of {target:,} simulations"
+    progress += f": {ending}" if state in ("stopped", "failed") else ""
+    if is_doubtful:
+        return f"No verdict: the search has not arrived{f', and is {progress}' if ending else ''}. {kept}"
+    return f"The search is {progress}. {kept}" if ending else kept
+
+
+def report(evidence: RefinementEvidence, found: tuple[str, ...], state: State, run_notes: tuple[str, ...]) -> Report:
+    """`found` are the evidence's doubts."""
+    draws = evidence.draws
     rows = tuple(
         (name, *("{} ({} to {})".format(*quantile_texts(*item)) for item in ((prior,), (refined, draws.weights))), "")
         for name, prior, refined in zip(draws.names, evidence.prior_draws.T, draws.values.T)
@@ -52,4 +59,4 @@ def report(evidence: RefinementEvidence) -> Report:
         "posterior, and blind to whatever the summaries leave out."
     )
     header = ("parameter", "prior: median (90%)", "refined: median (90%)", "")
-    return Report(f"{headline}Kept {size}.", found, bool(found), header, rows, (*evidence.run_notes, approximate))
+    return Report(_headline(evidence, bool(found), state), found, bool(found), header, rows, (*run_notes, approximate))

@@ -1,36 +1,75 @@
 """The `refine` function."""
 
 from collections.abc import Callable
-from concurrent.futures import Executor
 from dataclasses import replace
-from typing import Any
+from typing import Any, Literal, Unpack, overload
 
 from ..families.convention import Convention, require_function
 from ..families.either_form import in_either_form
 from ..families.priors import Prior
 from ..families.source import Source
 from ..inputs.dataset import observe
-from ..jobs.launch import launch
+from ..jobs.job import Job
+from ..jobs.launch import RunOptions, launch
 from ..jobs.plan import positive_count
 from ..jobs.streams import seed_from
 from .plan import RefinementPlan, RefinementWork
+from .result import RefinementResult
+
+Function = Callable[..., Any]
 
 
+class _Options(RunOptions, total=False):
+    simulate: Function | None
+    n_simulations: int
+    keep: int
+
+
+@overload
 def refine(
     prior: Any,
     data: Any,
-    model: Callable[..., Any] | None = None,
+    model: Function | None = None,
     *,
-    simulate: Callable[..., Any] | None = None,
-    summary: Callable[..., Any],
+    summary: Function,
+    background: Literal[False] = False,
+    **options: Unpack[_Options],
+) -> RefinementResult: ...
+@overload
+def refine(
+    prior: Any,
+    data: Any,
+    model: Function | None = None,
+    *,
+    summary: Function,
+    background: Literal[True],
+    **options: Unpack[_Options],
+) -> Job[RefinementResult]: ...
+@overload
+def refine(
+    prior: Any,
+    data: Any,
+    model: Function | None = None,
+    *,
+    summary: Function,
+    background: bool,
+    **options: Unpack[_Options],
+) -> RefinementResult | Job[RefinementResult]: ...
+def refine(
+    prior: Any,
+    data: Any,
+    model: Function | None = None,
+    *,
+    simulate: Function | None = None,
+    summary: Function,
     n_simulations: int = 20000,
     keep: int = 200,
     rng: Any = None,
     vectorize: bool = False,
-    workers: int | Executor | None = None,
+    workers: Any = None,
     progress: bool = True,
     background: bool = False,
-) -> Any:
+) -> RefinementResult | Job[RefinementResult]:
     """Narrow a prior to what the real data allow, by simulation alone. Returns a `RefinementResult`, or a `Job`.
 
     The result goes straight into `calibrate` as its truths.

@@ -1,15 +1,10 @@
 """The result of a refinement."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from ..results.base import Result
-from ..results.report import Report
-from . import reading
+from ..results.views import Views
 from .evidence import RefinementEvidence
-
-if TYPE_CHECKING:
-    from ..plots.canvas import Canvas
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -24,24 +19,15 @@ class RefinementResult(Result, RefinementEvidence):
     (('rate',), 100)
     """
 
-    @property
-    def doubts(self) -> tuple[str, ...]:
-        """The signs that the search has not arrived, as sentences; empty if there are none."""
-        return reading.doubts(self)
+    doubts: tuple[str, ...]  # The signs that the search has not arrived, as sentences; empty if there are none.
 
     @property
     def notes(self) -> tuple[str, ...]:
-        """What you should know about this run, as sentences."""
-        return (*self.doubts, *self.report().notes)
+        """What you should know about this run, as sentences. The doubts are among them."""
+        notes = self.reading.notes
+        return (*(doubt for doubt in self.doubts if doubt not in notes), *notes)
 
-    @property
-    def views(self) -> tuple[str, ...]:
-        return ("overview", "summaries")
+    def _views(self) -> Views:
+        from .figures import VIEWS
 
-    def report(self) -> Report:
-        return reading.report(self)
-
-    def _draw(self, canvas: "Canvas", view: str, statistic: str | None) -> None:
-        from . import figures
-
-        (figures.overview if view == "overview" else figures.summaries)(canvas, self)
+        return VIEWS
