@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from ppc_widgets import Normal, calibrate, refine
+from ppc_widgets import Normal, calibrate, load, refine
 from tests.helpers import texts
 
 QUIET = {"rng": 0, "workers": 1, "progress": False}
@@ -32,8 +32,11 @@ def calibration_on(truths):
     return calibrate(truths, lambda theta: Normal(theta[0], 1), fit=flat_fit, n_mocks=60, **QUIET).report().headline
 
 
-def test_a_search_that_was_cut_short_says_so_in_both_headlines():
-    result = interrupted(stats.norm(0, 1000), 1500)
+def test_a_search_that_was_cut_short_says_so_in_both_headlines(tmp_path):
+    interrupted(stats.norm(0, 1000), 1500).save(tmp_path / "result.npz")
+    result = load(tmp_path / "result.npz")
+    assert result.doubts == result.findings == result.notes[: len(result.doubts)]
+    assert "simulations: the run failed." in result.report().headline
     assert result.draws.values.std() > 10  # The posterior's is 1.
     assert result.report().headline.startswith("No verdict: the search has not arrived")
     assert calibration_on(result).startswith("No verdict: the truths come from a refinement that has not arrived")
@@ -41,7 +44,9 @@ def test_a_search_that_was_cut_short_says_so_in_both_headlines():
 
 def test_one_that_had_arrived_is_only_called_unfinished():
     result = interrupted(stats.norm(0, 3), 1500)
-    assert result.report().headline.startswith(f"The search is unfinished, at {result.n_simulations:,} of 20,000")
+    assert result.report().headline.startswith(
+        f"The search is unfinished, at {result.n_simulations:,} of 20,000 simulations: the run failed. Kept 50"
+    )
     assert "refinement" not in calibration_on(result)
 
 

@@ -9,7 +9,7 @@ from tests.helpers import quick
 @pytest.fixture(scope="session")
 def results(sampler):
     """One of each kind, small enough to keep on file."""
-    rng, quiet = np.random.default_rng(0), {"rng": 0, "progress": False}
+    rng, quiet = np.random.default_rng(0), {"rng": 0, "workers": 1, "progress": False}
     data = np.where(np.arange(20) == 3, np.nan, rng.normal(1, 3, 20))
     return {
         "check": quick(

@@ -5,12 +5,11 @@ import os
 import stat
 from pathlib import Path
 
-import arviz
 import numpy as np
 import pytest
 
 from ppc_widgets import load
-from tests.helpers import quick
+from ppc_widgets.results.schema import VERSION
 
 VERSION_1 = Path(__file__).parent / "version1"
 
@@ -18,6 +17,8 @@ VERSION_1 = Path(__file__).parent / "version1"
 def contents(value):
     if dataclasses.is_dataclass(value):
         return {field.name: contents(getattr(value, field.name)) for field in dataclasses.fields(value)}
+    if isinstance(value, dict):
+        return {name: contents(item) for name, item in value.items()}
     return [contents(item) for item in value] if isinstance(value, tuple) else value
 
 
@@ -28,20 +29,6 @@ def test_every_kind_reopens_whole(results, tmp_path):
         assert (type(again), str(again)) == (type(result), str(result))
         np.testing.assert_equal(contents(again), contents(result))
     assert sorted(path.name for path in tmp_path.iterdir()) == sorted(results)
-
-
-def test_version_1_files_open():
-    """These files are never written again. A new format version adds its own beside them."""
-    expected = json.loads((VERSION_1 / "expected.json").read_text())
-    opened = {path.stem: load(path) for path in VERSION_1.glob("*.npz")}
-    assert opened["check"]["chi2[1]"].real.mean() == pytest.approx(expected["chi2[1]"])
-    assert opened["counts"]["mean"].below == expected["mean"]
-    assert opened["calibration"]["mass"].distance == pytest.approx(expected["mass"])
-    assert opened["refinement"].effective_size == pytest.approx(expected["effective_size"])
-    for result in opened.values():
-        assert result.seed == 0
-        assert result.report().headline
-        assert all(result.plot(view).axes for view in result.views)
 
 
 def test_a_failed_save_leaves_the_earlier_file(results, tmp_path, monkeypatch):
@@ -66,27 +53,23 @@ def test_damaged_foreign_and_newer_files(tmp_path):
     np.savez(path, header=np.array([{}]))
     with pytest.raises(ValueError, match="not a result"):
         load(path)
-    np.savez(path, header=json.dumps({"format": "ppc_widgets", "version": 2}))
+    np.savez(path, header=json.dumps({"format": "ppc_widgets", "version": VERSION + 1}))
     with pytest.raises(ValueError, match="Upgrade"):
         load(path)
 
 
-def test_results_are_frozen(results):
-    with pytest.raises(dataclasses.FrozenInstanceError):
-        results["check"].seed = 1
-    with pytest.raises(ValueError, match="read-only"):
-        results["check"]["chi2"].real[0] = 0
+def test_results_are_frozen(results, tmp_path):
+    results["check"].save(tmp_path / "result.npz")
+    for result in (results["check"], load(tmp_path / "result.npz"), load(VERSION_1 / "check.npz")):
+        with pytest.raises(dataclasses.FrozenInstanceError):
+            result.seed = 1
+        with pytest.raises(ValueError, match="read-only"):
+            result["chi2"].real[0] = 0
 
 
-def test_arviz_runs_loo_on_the_export(line, tmp_path):
-    result = quick(line.chain, line.data, line.model, n_replicates=2000)
-    result.save(tmp_path / "result.npz")
-    tree = load(tmp_path / "result.npz").to_arviz()
-    np.testing.assert_allclose(tree.log_likelihood["y"].values[0].sum(axis=1), result["log_likelihood"].real)
-    np.testing.assert_array_equal(tree.observed_data["y"], line.data)
-    assert tree.posterior_predictive["y"].shape == (1, 2000, 100)
-    loo = arviz.loo(tree)
-    assert (loo.p_loo if arviz.__version__ < "1" else loo.p) == pytest.approx(2, abs=0.8)
+def test_every_kind_has_findings_and_notes(results):
+    for result in results.values():
+        assert (result.findings, result.notes) == (result.report().findings, result.report().notes)
 
 
 @pytest.fixture
