@@ -24,6 +24,7 @@ class Evidence:
     pvalue: float  # Extrapolated past what the replicates resolve.
     high: bool  # The real value lies above the synthetic ones.
     absorbed: float  # The share of the statistic's variance that is ε's, at the top of its error bar.
+    is_central: bool  # The real values lie around the middle of the synthetic ones.
     simulated: Array  # The p-value of each replicate, taken as if it were real.
 
 
@@ -33,7 +34,7 @@ def weigh(real: Array, synthetic: Array, per_draw: int, two_sided: bool) -> Evid
     real, is_known = real[~np.isnan(real)], ~np.isnan(synthetic)
     simulated = np.ones(len(synthetic))
     if not (len(real) and is_known.any()):
-        return Evidence(1.0, False, 0.0, simulated)
+        return Evidence(1.0, False, 0.0, False, simulated)
     pool = Pool(synthetic[is_known])
     above, below = pool.own_tails()
     simulated[is_known] = np.minimum(1, 2 * np.minimum(above, below)) if two_sided else above
@@ -41,8 +42,9 @@ def weigh(real: Array, synthetic: Array, per_draw: int, two_sided: bool) -> Evid
     upper, lower = (_without_stragglers(-special.ndtri(tail)) for tail in (above, below))
     high, low = _tail_of_mean(upper), _tail_of_mean(lower)
     pvalue = min(1.0, 2 * min(high, low)) if two_sided else high
-    absorbed = np.var((upper - lower) / 2) * (1 + np.sqrt(2 / len(real)))
-    return Evidence(pvalue, high <= low or not two_sided, float(absorbed), simulated)
+    scores = (upper - lower) / 2
+    absorbed = scores.var() * (1 + np.sqrt(2 / len(real)))
+    return Evidence(pvalue, high <= low or not two_sided, float(absorbed), abs(scores.mean()) < scores.std() / 3, simulated)
 
 
 def _without_drift(real: Array, synthetic: Array, per_draw: int) -> tuple[Array, Array]:

@@ -1,5 +1,6 @@
 """From the statistics in tension to a few findings: each fault once, and first the one that explains the others."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -28,7 +29,7 @@ class _Explanation:
     tension: Tension
     residuals: Array  # Of all points, without this fault.
     unexplained: list[Test]
-    gain: float
+    gain: float | None
 
 
 class Reader:
@@ -37,17 +38,27 @@ class Reader:
     def __init__(self, setup: Setup, residuals: Array, theta: Array) -> None:
         self._setup, self._residuals, self._theta = setup, residuals, theta
 
-    def findings(self, tense: list[Test]) -> list[Finding]:
-        suspects = [test for test in tense if not test.statistic.is_summary] or tense
+    def findings(self, tense: list[Test], doubtful: Sequence[Test] = ()) -> list[Finding]:
+        """A `doubtful` test is too weak to be reported by itself, but may be the best account of those in tension."""
         residuals, found = self._residuals, list[Finding]()
-        while suspects and (
-            len(found) < _MOST_FINDINGS or (suspects := [s for s in suspects if not s.is_built_in][:1])
-        ):
-            rivals = {test: self._explain(test, suspects, residuals) for test in suspects[:_MOST_RIVALS]}
-            test, best = min(rivals.items(), key=lambda item: (len(item[1].unexplained), -item[1].gain))
-            found.append(Finding(test, self._sentence(test, best.tension)))
-            residuals, suspects = best.residuals, best.unexplained
+        while tense and len(found) < _MOST_FINDINGS + sum(not item.test.is_built_in for item in found):
+            # The user's own statistics are reported however many findings there are.
+            is_full = sum(item.test.is_built_in for item in found) >= _MOST_FINDINGS - 1
+            rivals = [test for test in tense if not (is_full and test.is_built_in)][:_MOST_RIVALS] or tense[:1]
+            accounts = {test: self._explain(test, tense, residuals) for test in [*rivals, *doubtful[:_MOST_RIVALS]]}
+            test, best = min(accounts.items(), key=lambda item: self._rank(*item, tense))
+            explained = (other for other in tense if other not in best.unexplained and test not in tense)
+            found.append(Finding(test, self._sentence(test, best.tension, next(explained, None))))
+            residuals, tense, doubtful = best.residuals, best.unexplained, ()
         return found
+
+    def _rank(self, test: Test, account: _Explanation, tense: list[Test]) -> tuple[float, float]:
+        """Lowest for the account that leaves the fewest tensions, and among those for the one with the best odds."""
+        if account.gain is None:
+            is_vague = test.statistic.is_summary or test not in tense
+            return len(account.unexplained) + len(tense) * is_vague, np.log(test.evidence.pvalue)
+        explains_nothing = len(account.unexplained) == len(tense)
+        return len(account.unexplained) + len(tense) * explains_nothing, -account.gain
 
     def _tension(self, test: Test, residuals: Array) -> Tension:
         sample, setup = real_sample(test.scope, residuals, self._theta), self._setup
@@ -55,26 +66,29 @@ class Reader:
 
     def _explain(self, test: Test, suspects: list[Test], residuals: Array) -> _Explanation:
         tension, others = self._tension(test, residuals), [other for other in suspects if other is not test]
-        surprise = -np.log(test.pvalue)
         try:
             repair = test.statistic.repair(tension)
         except Exception as error:
             raise blame(f"The repair of the statistic {test.column.name!r}", error) from error
         if repair is None:
-            return _Explanation(tension, residuals, others, surprise)
+            return _Explanation(tension, residuals, [other for other in others if not other.statistic.is_summary], None)
         repaired = residuals.copy()
         repaired[test.scope.points] = repair.z
         unexplained = [other for other in others if self._persists(other, repaired)]
-        return _Explanation(tension, repaired, unexplained, surprise if repair.gain is None else repair.gain)
+        return _Explanation(tension, repaired, unexplained, repair.gain)
+
+    def shows(self, test: Test) -> bool:
+        """Whether the tension is in the mean residuals, and not only in their scatter from draw to draw."""
+        return self._persists(test, self._residuals)
 
     def _persists(self, test: Test, residuals: Array) -> bool:
         """The user's own statistics are always reported."""
         if not test.is_built_in or test.statistic.is_summary:
-            return True
+            return not test.statistic.is_summary
         value = test.statistic.value(real_sample(test.scope, residuals, self._theta))[0]
         return bool(np.mean(test.synthetic >= value if test.evidence.high else test.synthetic <= value) < TENSE)
 
-    def _sentence(self, test: Test, tension: Tension) -> str:
+    def _sentence(self, test: Test, tension: Tension, stronger: Test | None) -> str:
         try:
             words = test.statistic.sentence(tension)
         except Exception as error:
@@ -82,5 +96,6 @@ class Reader:
         shares, side = test.shares, "high" if tension.high else "low"
         as_far = shares.equal + (shares.above if tension.high else shares.below)
         # Pairs understate a tension that the fit has partly absorbed, so they are quoted only where they show it.
-        pairs = f"; {round(shares.count * as_far):,} of {shares.count:,} replicates as {side}" if as_far < LEVEL else ""
-        return f"{test.column.key}: {words} ({pvalue_text(test.pvalue)}{pairs})."
+        pairs = f"{round(shares.count * as_far):,} of {shares.count:,} replicates as {side}; " if as_far < LEVEL else ""
+        also = f"; it explains {stronger.column.key}, {pvalue_text(stronger.pvalue)}" if stronger else ""
+        return f"{test.column.key}: {words} ({pairs}{pvalue_text(test.pvalue)}{also})."

@@ -8,6 +8,7 @@ import numpy as np
 from ..arrays import Array
 from ..families.residuals import IMPOSSIBLE
 from ..jobs.plan import State
+from ..results.endings import ending_words
 from ..results.report import Report, pvalue_text
 from ..statistics.base import centres
 from ..uniformity.ks import LEVEL, Uniformity
@@ -24,7 +25,6 @@ _NO_POSTERIOR = (
     "were held out, pass fitted=False (--not-fitted in a cell). Otherwise the chain has not converged, or belongs "
     "to another model."
 )
-_UNFINISHED = {"failed": "the run failed", "stopped": "the run was stopped"}
 
 
 @dataclass(frozen=True)
@@ -52,7 +52,7 @@ class Reading:
 
     @cached_property
     def _findings(self) -> list[Finding]:
-        return [] if self._obstacle or self.is_impossible else self._reader.findings(self.verdict.tense)
+        return [] if self._obstacle or self.is_impossible else self._reader.findings(self.verdict.tense, self.verdict.doubtful)
 
     @cached_property
     def tense(self) -> list[Test]:
@@ -92,7 +92,7 @@ class Reading:
         """The headline, the findings and the line on coverage."""
         counted, is_partial = len(self.verdict.weights), self.done < self.target
         progress = f"{self.done:,} of {self.target:,} replicates" if is_partial else f"{self.done:,} replicates"
-        ending = f": {_UNFINISHED.get(self.state, 'the run is not finished')}" if is_partial else ""
+        ending = f": {words}" if (words := ending_words(self.state, self.done, self.target)) else ""
         size = f"{pvalue_text(self.verdict.pvalue)} over {counted} statistic{'s' * (counted != 1)}, {progress}{ending}"
         if self._obstacle:
             return f"No verdict: {self._obstacle[0]}.", self._obstacle[1:], ""
@@ -146,7 +146,7 @@ class Reading:
 
     def _row_order_hint(self) -> list[str]:
         ordered = [test for test in self.verdict.tests if test.excluded == ROW_ORDER and test.is_informative]
-        shown = [test for test in ordered if test.evidence.pvalue < LEVEL / len(ordered)]
+        shown = [test for test in ordered if test.evidence.pvalue < LEVEL / len(ordered) and self._reader.shows(test)]
         if not shown or self._obstacle or self.done < LEAST_REPLICATES:
             return []
         sentence = self._reader.findings(sorted(shown, key=lambda test: test.evidence.pvalue))[0].sentence

@@ -72,7 +72,7 @@ class Request:
         `extras` join the default set. `has_densities` means that a group has a log-likelihood of its own.
         """
         has_likelihood |= self.log_likelihood is not None
-        default = [name for name in (*extras, *DEFAULT) if has_likelihood or not self._is_likelihood(name)]
+        default = [name for name in (*DEFAULT, *extras) if has_likelihood or not self._is_likelihood(name)]
         names = list(
             dict.fromkeys(name for key, entry in self.entries.items() for name in ([key] if entry else default))
         )

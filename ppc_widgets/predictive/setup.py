@@ -75,7 +75,7 @@ def set_up(calls: Calls, probes: Calls, dataset: Dataset, grid: Grid, request: R
         step = f"{number_text(predictive.lattice.step)} {dataset.unit_name}".rstrip()
         notes.append(f"The data are rounded to steps of {step}, and so the synthetic data are too.")
     has_zeros = predictive.is_discrete and (values == 0).any() and values.max() > 1
-    extras = [*predictive.extra_defaults, *(["zeros"] if has_zeros and predictive.extra_defaults else [])]
+    extras = [*predictive.extra_defaults, *(["zeros"] if has_zeros else [])]
     columns, left_out = request.columns(Scope.all_of(dataset), extras, predictive.has_likelihood, family.is_independent)
     return Setup(
         dataset,

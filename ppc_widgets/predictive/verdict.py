@@ -43,7 +43,9 @@ class Test:
             return False
         if self.statistic.is_about_noise and self.scope.is_binary:
             return True  # Its mean is all there is to a binary value's distribution.
-        return self.statistic.can_be_absorbed and self.evidence.absorbed > _BLIND
+        # A sum of squares also swings with the draws when the data's own part of it is small, but off the centre.
+        is_pinned = self.evidence.absorbed > _BLIND and (self.statistic.two_sided or self.evidence.is_central)
+        return self.statistic.can_be_absorbed and is_pinned
 
     @property
     def is_informative(self) -> bool:
@@ -95,6 +97,12 @@ class Verdict:
         observed = np.array([test.evidence.pvalue for test in self.weights])
         simulated = np.column_stack([test.evidence.simulated for test in self.weights])
         return joint_pvalue(observed, simulated, np.array(list(self.weights.values())))
+
+    @property
+    def doubtful(self) -> list[Test]:
+        """The built-in tests that would be in tension if they stood alone, strongest first."""
+        weak = [test for test in self.weights if test.is_built_in and test.pvalue < LEVEL and test not in self.tense]
+        return sorted(weak, key=lambda test: test.pvalue / self.weights[test])
 
     @cached_property
     def tense(self) -> list[Test]:

@@ -48,8 +48,12 @@ class Autocorrelation(Ordered):
         return f"neighbouring residuals alternate {r}: over-fitting, or differenced data"
 
     def repair(self, tension: Tension) -> Repair:
-        r, z = self.value(tension.sample)[0], tension.z
-        return Repair.between(z, np.append(z[0] * np.sqrt(1 - r**2), z[1:] - r * z[:-1]), cost=2)
+        """Predict each residual from the last, or from a fading mean of those before: ARMA(1, 1) noise."""
+        z, repairs = tension.z, []
+        for memory in (0, 0.3, 0.55, 0.75):
+            past = np.convolve(z, np.append(0, memory ** np.arange(20.0)))[: len(z)]
+            repairs.append(Repair.between(z, z - past * (past @ z / (past @ past or 1)), cost=2 + bool(memory) / 2))
+        return max(repairs, key=lambda repair: repair.gain or 0)
 
 
 @by_default
@@ -133,8 +137,8 @@ class Bump(Ordered):
 
     def repair(self, tension: Tension) -> Repair:
         profiles = [self._profile(tension.z, start, width) for _, start, width, _ in self._features(tension)]
-        # The search covers a place, and a width with half as many places again.
-        cost = sum(2 + np.log(2 * len(tension.z) / max(1, profile.sum())) + 1 for profile in profiles)
+        # An amplitude and a width are fitted, at two places in every width.
+        cost = sum(4 + np.log(2 * len(tension.z) / max(1, profile.sum())) for profile in profiles)
         return tension.subtract(np.array(profiles), cost)
 
     def _profile(self, z: Array, start: int, width: int) -> Array:

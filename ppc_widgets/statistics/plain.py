@@ -3,8 +3,9 @@
 import numpy as np
 
 from ..arrays import Array
-from .base import Statistic, built_in
+from .base import Repair, Statistic, Tension, built_in, centres
 from .sample import Sample
+from .scope import Scope
 
 
 class Plain(Statistic):
@@ -63,6 +64,26 @@ class Max(Plain):
 @built_in
 class Zeros(Plain):
     label = "number of zeros"
+    is_about_noise = True
 
     def value(self, sample: Sample) -> Array:
         return np.count_nonzero(sample.data == 0, axis=1)
+
+    def searches_for(self, scope: Scope) -> str:
+        return "extra zeros"
+
+    def sentence(self, tension: Tension) -> str:
+        real, synthetic = centres(tension.real, tension.synthetic)
+        cause = "extra zeros, from a process that the model lacks" if tension.high else "zeros are missing"
+        return f"the data have {real} zeros, and the model {synthetic}: {cause}"
+
+    def repair(self, tension: Tension) -> Repair | None:
+        """Its odds are the Poisson likelihood ratio of the number of zeros, less what a free scale would gain."""
+        found, expected = tension.real[0], max(tension.synthetic.mean(), 1 / len(tension.synthetic))
+        if not found > expected:
+            return None
+        z, scale = tension.z.copy(), tension.sample.mean_square[0]
+        zeros = np.flatnonzero(tension.sample.data[0] == 0)
+        z[zeros[np.argsort(z[zeros])[: round(found - expected)]]] = 0
+        by_scale = len(z) / 2 * (scale - 1 - np.log(scale)) if scale > 1 else 0.0
+        return Repair(z - z.mean(), float(found * np.log(found / expected) - (found - expected) - by_scale))

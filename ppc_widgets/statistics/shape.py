@@ -31,7 +31,8 @@ class Chi2(Statistic):
         return f"scatter is {size} {tension.scatter_words}: the errors are {cause}"
 
     def repair(self, tension: Tension) -> Repair:
-        return Repair(tension.sample.w[0] * np.sqrt(tension.synthetic.mean()))
+        # The other faults' odds are taken at a free scale, so this one is what they must beat.
+        return Repair(tension.sample.w[0] * np.sqrt(tension.synthetic.mean()), gain=-1.0)
 
 
 class Shape(Statistic):
@@ -70,10 +71,19 @@ class Outlier(Shape):
         return Repair.between(tension.z - tension.z.mean(), rest, mask.sum() * (1 + np.log(len(mask))))
 
 
-def _made_normal(z: Array) -> Repair:
-    """The same order of values, and the same rms, with a normal shape."""
+def _reshaped(z: Array, skews: Array, tails: Array) -> Repair:
+    """The same order of values and the same rms, with a normal shape.
+
+    The odds are those of the best map h = sinh(tail × asinh u − skew) of the standardised residuals u (Jones and
+    Pewsey 2009), whose log-likelihood ratio is Σ ln h′ − (n/2) ln var h.
+    """
+    some = z[:: 1 + len(z) // 5000]
+    u = (some - some.mean()) / (some.std() or 1)
+    angles = tails[:, None] * np.arcsinh(u) - skews[:, None]
+    slopes = np.log(tails[:, None] * np.cosh(angles) / np.hypot(1, u)).mean(axis=1)
+    gain = len(z) * np.max(slopes - np.log(np.sinh(angles).var(axis=1) + 1e-300) / 2) - 2
     scores = special.ndtri((z.argsort().argsort() + 0.5) / len(z))
-    return Repair(scores * np.sqrt(z @ z / (scores @ scores)))
+    return Repair(scores * np.sqrt(z @ z / (scores @ scores)), float(gain))
 
 
 @by_default
@@ -93,7 +103,7 @@ class Skew(Shape):
         return f"residuals have a long {side} tail: lopsided noise, or outliers on one side"
 
     def repair(self, tension: Tension) -> Repair:
-        return _made_normal(tension.z)
+        return _reshaped(tension.z, np.linspace(-1.2, 1.2, 25), np.ones(1))
 
 
 @by_default
@@ -113,7 +123,7 @@ class KS(Shape):
         return "residuals do not have the shape of the model's noise: try another family"
 
     def repair(self, tension: Tension) -> Repair:
-        return _made_normal(tension.z)
+        return _reshaped(tension.z, np.zeros(1), np.geomspace(0.2, 5, 25))
 
 
 @built_in
