@@ -78,7 +78,9 @@ def many_parameters(rng, fitted_sd=False):
     design = np.polynomial.chebyshev.chebvander(np.linspace(-1, 1, 60), 19)
     y = design @ rng.normal(size=20) + rng.normal(size=60)
     chain = linear_draws(rng, design, y, fitted_sd)
-    return Fit(chain, y, lambda theta: Normal(design @ theta[:20], np.exp(theta[20]) if fitted_sd else 1), {"x": design[:, 1]})
+    return Fit(
+        chain, y, lambda theta: Normal(design @ theta[:20], np.exp(theta[20]) if fitted_sd else 1), {"x": design[:, 1]}
+    )
 
 
 def simulator(fit, noise=lambda rng, count: rng.normal(size=count)):
@@ -152,7 +154,9 @@ def switched_off(rng):
     x = np.linspace(-1, 1, 300)
     sd = np.where(abs(x) < 0.1, 1e10, np.where(x > 0.95, np.inf, 1.0))
     y = np.where(sd > 1, 0, rng.normal(2 * x + 1))
-    return Fit(linear_draws(rng, np.vander(x, 2)[sd == 1], y[sd == 1]), y, lambda t: Normal(t[0] * x + t[1], sd), {"x": x})
+    return Fit(
+        linear_draws(rng, np.vander(x, 2)[sd == 1], y[sd == 1]), y, lambda t: Normal(t[0] * x + t[1], sd), {"x": x}
+    )
 
 
 def rounded(rng, step, points):

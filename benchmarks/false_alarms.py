@@ -1,29 +1,25 @@
-"""How often a correct model is flagged at 5%."""
+"""How often a correct model gets "Look harder"."""
 
 from functools import partial
 
 import numpy as np
 
-import ppc_widgets
-
+from . import correct_cases, wide_cases
 from .common import on_all_cores, table
-from .correct_cases import CASES
+from .misfit_cases import checked
 
-SETS, COSTLY_SETS = 1000, 400
+CASES = correct_cases.CASES | wide_cases.CORRECT
+SETS, COSTLY_SETS = 1000, 500
+COSTLY = ("emcee", "10,000", "image", "cube")
 
 
 def alarms(case, index):
-    fit = CASES[case](np.random.default_rng([len(case), index]))
-    result = ppc_widgets.check(
-        fit.chain, fit.data, fit.model, n_replicates=1000, rng=index, workers=1, progress=False, **fit.options
-    )
-    singles = [item.pvalue for item in result.comparisons if item.group is None]
-    return [result.report().alert, *(pvalue < 0.05 for pvalue in (result.pvalue, result.uniformity.pvalue, *singles))]
+    result = checked(CASES[case](np.random.default_rng([len(case), index])), index)
+    return result.report().alert, result.report().headline.startswith("No verdict"), result.uniformity.pvalue < 0.05
 
 
 def main():
-    row = table("correct model", "sets", "overall p", "KS plot", "worst single statistic", '"Look harder"')
+    row = table("correct model", "sets", '"Look harder"', '"No verdict"', "KS plot")
     for case in CASES:
-        sets = COSTLY_SETS if "emcee" in case or "10,000" in case else SETS
-        rates = on_all_cores(partial(alarms, case), sets).mean(axis=0)
-        row(case, sets, rates[1], rates[2], rates[3:].max(), rates[0])
+        sets = COSTLY_SETS if any(word in case for word in COSTLY) else SETS
+        row(case, sets, *on_all_cores(partial(alarms, case), sets).mean(axis=0))

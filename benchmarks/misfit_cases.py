@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from scipy import signal
 
-from ppc_widgets import Normal, Poisson
+from ppc_widgets import Normal, Poisson, check
 
 POINTS = 100
 DRAWS = 2000
@@ -131,3 +131,8 @@ def as_simulator(fit):
         return rng.poisson(family.mean) if isinstance(family, Poisson) else rng.normal(family.mean, family.sd)
 
     return Fit(fit.chain, fit.data, None, fit.options | {"simulate": simulate})
+
+
+def checked(fit, seed, replicates=1000, **options):
+    options = {"n_replicates": replicates, "rng": seed, "workers": 1, "progress": False} | fit.options | options
+    return check(fit.chain, fit.data, fit.model, **options)

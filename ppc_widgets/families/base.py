@@ -88,6 +88,17 @@ class Family:
         """
         return quantile_residuals(self, y, place)
 
+    def fitted_values(self, typical: float) -> Array:
+        """Where each point's distribution lies, for statistics that run along the model's own predictions.
+
+        By default it is the `Location`. If no field is one that varies, it is how far the distribution lies above a
+        `typical` data value, in σ.
+        """
+        locations = [vars(self)[name] for name, item in self._parameters.items() if item.role in ("location", "mean")]
+        if locations and (locations[0].shape[-1] > 1 or len(locations) == len(self._parameters)):
+            return locations[0]
+        return -self.residuals(np.full((1, 1, max(value.shape[-1] for value in self.parameters)), typical))
+
     # The rest is for the package, which evaluates many draws in one call.
 
     @property
@@ -148,7 +159,7 @@ class Family:
             for name, item in self._parameters.items()
             if item.role
         }
-        return (roles["location"], roles["scale"]) if len(roles) == 2 else None
+        return (roles["location"], roles["scale"]) if {"location", "scale"} <= set(roles) else None
 
     def check_data(self, data: Array, grid: Grid) -> None:
         """Refuse real data, of shape `(points,)`, that no draw of this family could give."""

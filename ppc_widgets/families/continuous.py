@@ -46,7 +46,7 @@ class PowerSpectrum(Family):
     ...     return PowerSpectrum(np.exp(theta[0]) * frequency ** -theta[1], segments=4)
     """
 
-    spectrum: Annotated[Any, Parameter(POSITIVE, unit_power=1)]
+    spectrum: Annotated[Any, Parameter(POSITIVE, 1, "mean")]
     segments: Positive = 1
 
     support = NON_NEGATIVE

@@ -102,6 +102,9 @@ class Binomial(Family):
                 f"data{grid.label(point)} is {data[point]:g}, but Binomial expects at most n = {trials[point]:g}."
             )
 
+    def fitted_values(self, typical: float) -> Array:
+        return self.p
+
     def log_density(self, y: Array) -> Array:
         ways = log_factorial(self.n) - log_factorial(y) - log_factorial(self.n - y)
         return ways + _times_log(y, self.p) + _times_log(np.maximum(self.n - y, 0), 1 - self.p)
@@ -178,6 +181,9 @@ class _FlatMultinomial(Family):
     def sample(self, rng: Generator, shape: Shape) -> Array:
         counts = rng.multinomial(self.n[..., 0].astype(np.int64), self.p, (*shape[:-1], *self.grid.shape[:-1]))
         return self.grid.flatten(counts[..., 1:])
+
+    def fitted_values(self, typical: float) -> Array:
+        return self.grid.flatten(self.n * self.p[..., 1:])
 
     def _in_turn(self, y: Array) -> Binomial:
         """Each count is binomial given those before it, and these residuals are independent."""

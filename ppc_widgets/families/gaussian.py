@@ -21,6 +21,9 @@ class Gaussian(Family):
 
     scatter_words = "the error bars"
 
+    def fitted_values(self, typical: float) -> Array:
+        return self.parameters[0]
+
     def half_log_determinant(self, points: int) -> Array:
         raise NotImplementedError
 

@@ -62,7 +62,7 @@ class Parameter:
 
     domain: Domain = NOT_NAN
     unit_power: int = 0  # 1 where the parameter has the data's unit.
-    role: str = ""  # "location" or "scale", if it is one.
+    role: str = ""  # "location", "scale" or "mean", if it is one.
     name: str = ""
 
     def convert(self, value: Any, grid: Grid) -> Array:
@@ -142,5 +142,5 @@ Location: TypeAlias = Annotated[Any, LOCATION]
 Scale: TypeAlias = Annotated[Any, SCALE]
 Positive: TypeAlias = Annotated[Any, Parameter(POSITIVE)]
 Probability: TypeAlias = Annotated[Any, Parameter(PROBABILITY)]
-Rate: TypeAlias = Annotated[Any, Parameter(NON_NEGATIVE, 1)]
+Rate: TypeAlias = Annotated[Any, Parameter(NON_NEGATIVE, 1, "mean")]
 Trials: TypeAlias = Annotated[Any, Parameter(COUNT, 1)]

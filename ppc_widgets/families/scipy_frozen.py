@@ -94,6 +94,9 @@ class Circular(Frozen):
     def location_and_scale(self, grid: Grid, batch: int | None) -> None:
         return None
 
+    def fitted_values(self, typical: float) -> Array:
+        return self.parameters[1]
+
     def _from_peak(self, y: Array) -> Array:
         """In radians, from −π to π."""
         _, loc, scale = self.parameters

@@ -56,6 +56,9 @@ class Opaque(_OnePerDraw):
     def at_draw(self, draw: int) -> Self:
         return super().at_draw(draw) if self._draws_each == 1 else self._with(_used=slice(draw, draw + 1))
 
+    def fitted_values(self, typical: float) -> Array:
+        return -self.residuals(np.full((1, 1, self._grid.size), typical))
+
     def at_points(self, mask: Array, method: Callable[[Any, Array], Array], y: Array) -> Array:
         return method(self, y)[mask]
 

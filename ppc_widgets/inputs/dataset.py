@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from ..arrays import Array, Shape
-from .coordinates import Coordinate, read_coordinates
+from .coordinates import MAX_COLUMNS, Coordinate, columns_of, read_layout
 from .grid import Grid
-from .groups import NO_GROUP, read_groups
+from .groups import NO_GROUP, Grouping, read_grouping
 from .numbers import as_numbers, round_if_counts, unit_of
 
 MAX_POINTS = 20_000_000
@@ -23,20 +23,22 @@ class Dataset:
     present: Array | None  # Flat indices of the points that are not gaps; `None` for all.
     unit_name: str
     coordinates: tuple[Coordinate, ...]
-    group_codes: Array | None
-    group_names: tuple[str, ...]
+    groupings: tuple[Grouping, ...]
+    column_names: tuple[str, ...] = ()  # Of a catalogue: rows of a few unlike measurements.
 
     @property
     def grid(self) -> Grid:
         return Grid(self.shape, self.present)
 
-    def members(self) -> dict[str, Array]:
-        """The points of each group."""
-        if self.group_codes is None:
-            return {}
-        order = np.argsort(self.group_codes, kind="stable")
-        starts = np.searchsorted(self.group_codes[order], np.arange(len(self.group_names)))
-        return {name: points for name, points in zip(self.group_names, np.split(order, starts)[1:]) if len(points)}
+    @property
+    def is_map(self) -> bool:
+        """An image or a cube: its coordinates are its axes."""
+        return bool(self.coordinates) and self.coordinates[0].axis is not None
+
+    @property
+    def order(self) -> Coordinate | None:
+        """The coordinate along which the points lie, if there is just one."""
+        return self.coordinates[0] if len(self.coordinates) == 1 else None
 
     def without(self, mask: Array) -> "Dataset":
         """As if the points of `mask` had been NaN."""
@@ -45,13 +47,16 @@ class Dataset:
             self,
             values=self.values[kept],
             present=kept if self.present is None else self.present[kept],
-            coordinates=tuple(replace(item, values=item.values[kept]) for item in self.coordinates),
-            group_codes=None if self.group_codes is None else self.group_codes[kept],
+            coordinates=tuple(
+                item if self.is_map else replace(item, values=item.values[kept]) for item in self.coordinates
+            ),
+            groupings=tuple(replace(item, codes=item.codes[kept]) for item in self.groupings),
         )
 
 
 def observe(data: Any, x: Any = None, groups: Any = None) -> tuple[Dataset, Grid, list[str]]:
     """Read the user's data, and say in notes what was made of them."""
+    data, names = _from_table(data)
     size = getattr(data, "size", 0)
     if isinstance(size, int) and size > MAX_POINTS:
         raise ValueError(f"data has {size:,} points; the limit is {MAX_POINTS:,}. Bin it, or check it in parts.")
@@ -73,14 +78,23 @@ def observe(data: Any, x: Any = None, groups: Any = None) -> tuple[Dataset, Grid
             f"{gaps.sum():,} of {gaps.size:,} points are NaN or masked, and are left out of "
             "real and synthetic data alike."
         )
-    coordinates, why_none = read_coordinates(x, values, grid)
-    if why_none:
-        notes.append(f"Statistics that need an order are left out: {why_none}.")
-    codes, names = (None, ()) if groups is None else read_groups(groups, grid)
-    if codes is not None and (unlabelled := np.count_nonzero(codes == NO_GROUP)):
+    if not names and numbers.ndim == 2 and 1 < numbers.shape[1] <= min(MAX_COLUMNS, numbers.shape[0] // 4):
+        names = tuple(f"column {column}" for column in range(numbers.shape[1]))
+    layout = read_layout(x, values, grid, is_catalogue=bool(names))
+    groupings = ([] if groups is None else [read_grouping(groups, grid)]) + layout.groupings
+    if groups is not None and (unlabelled := np.count_nonzero(groupings[0].codes == NO_GROUP)):
         notes.append(
             f"{unlabelled:,} of {grid.size:,} points have no group label. They are in no group, "
             "and still count in the statistics of all the data."
         )
     unit_name = "" if grid.unit is None else str(grid.unit)
-    return Dataset(values, grid.shape, grid.present, unit_name, coordinates, codes, names), grid, notes
+    dataset = Dataset(values, grid.shape, grid.present, unit_name, tuple(layout.coordinates), tuple(groupings))
+    return dataset if dataset.is_map else replace(dataset, column_names=names), grid, notes + layout.notes
+
+
+def _from_table(data: Any) -> tuple[Any, tuple[str, ...]]:
+    """A table of several columns as an array, with their names."""
+    columns = None if isinstance(data, dict) else columns_of(data)
+    if columns is None or not 1 < len(columns) <= 4 * MAX_COLUMNS:
+        return data, ()
+    return np.column_stack([as_numbers(values, f"data[{name!r}]") for name, values in columns.items()]), tuple(columns)

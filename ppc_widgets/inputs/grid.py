@@ -39,15 +39,19 @@ class Grid:
         """A copy for a user's function: in the data's shape or, with gaps, the points present."""
         return (self.restore(rows) if self.present is None else rows).copy()
 
-    def label(self, point: int) -> str:
+    def index(self, point: int) -> tuple[int, ...]:
         """The index by which the user knows a point."""
-        flat = point if self.present is None else self.present[point]
-        return f"[{', '.join(map(str, np.unravel_index(flat, self.shape)))}]"
+        return tuple(map(int, np.unravel_index(point if self.present is None else self.present[point], self.shape)))
+
+    def label(self, point: int) -> str:
+        return f"[{', '.join(map(str, self.index(point)))}]"
 
     def per_point(self, values: Array, name: str) -> Array:
         """What the user gave for each point, as one flat row."""
         if values.size == math.prod(self.shape) == max(self.shape) == max(values.shape, default=1):
             values = values.reshape(self.shape)  # A row and a column of one length can only mean one thing here.
+        elif values.shape == self.shape[:1] and values.shape != self.shape[-1:]:
+            values = values.reshape(-1, *[1] * (len(self.shape) - 1))  # One for each row.
         try:
             return self.flatten(np.broadcast_to(values, self.shape)).copy()
         except ValueError:

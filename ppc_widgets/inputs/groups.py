@@ -1,5 +1,6 @@
 """Each point's group, from labels of any type."""
 
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -7,8 +8,28 @@ import numpy as np
 from ..arrays import Array
 from .grid import Grid
 
-MAX_GROUPS = 1000
+_MANY_GROUPS = 1000
 NO_GROUP = -1  # The group code of a point whose label is missing.
+
+
+@dataclass(frozen=True, eq=False)
+class Grouping:
+    """One way of sorting the points into groups."""
+
+    name: str  # Of a categorical covariate; empty for the `groups` argument.
+    codes: Array  # (points,): each one's place in `labels`, or `NO_GROUP`.
+    labels: tuple[str, ...]
+
+    @property
+    def is_nearly_unique(self) -> bool:
+        """As identifiers or the values of a continuous variable are."""
+        return len(self.labels) > 0.9 * len(self.codes)
+
+    def members(self) -> dict[str, Array]:
+        """The points of each group that has any."""
+        order = np.argsort(self.codes, kind="stable")
+        starts = np.searchsorted(self.codes[order], np.arange(len(self.labels)))
+        return {label: points for label, points in zip(self.labels, np.split(order, starts)[1:]) if len(points)}
 
 
 def _is_missing(label: Any) -> bool:
@@ -34,14 +55,16 @@ def _labels(groups: Any) -> tuple[Array, Array]:
     return labels, missing
 
 
-def read_groups(groups: Any, grid: Grid) -> tuple[Array, tuple[str, ...]]:
-    """Each point's code, and the name of each code."""
-    labels, missing = (grid.per_point(values, "groups") for values in _labels(groups))
+def read_grouping(
+    groups: Any, grid: Grid, name: str = "", what: str = "groups", refuse_unique: bool = True
+) -> Grouping:
+    labels, missing = (grid.per_point(values, what) for values in _labels(groups))
     codes = np.full(grid.size, NO_GROUP)
-    names, codes[~missing] = np.unique(labels[~missing], return_inverse=True)
-    if len(names) > MAX_GROUPS:
+    distinct, codes[~missing] = np.unique(labels[~missing], return_inverse=True)
+    grouping = Grouping(name, codes, tuple(distinct.astype(str).tolist()))
+    if refuse_unique and len(distinct) > _MANY_GROUPS and grouping.is_nearly_unique:
         raise ValueError(
-            f"groups has {len(names):,} different labels; the limit is {MAX_GROUPS:,}. "
-            "Expected one label per point, such as its instrument; a continuous variable belongs in x."
+            f"{what} has {len(distinct):,} different labels for {grid.size:,} points; the limit is {_MANY_GROUPS:,}, "
+            "unless they repeat. Expected labels such as each point's instrument; a continuous variable belongs in x."
         )
-    return codes, tuple(names.astype(str).tolist())
+    return grouping

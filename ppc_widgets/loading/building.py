@@ -7,6 +7,7 @@ from ..calibration.result import CalibrationResult
 from ..inputs.coordinates import Coordinate
 from ..inputs.dataset import Dataset
 from ..inputs.draws import Draws
+from ..inputs.groups import Grouping
 from ..inputs.selection import Trace
 from ..predictive.record import Comparison
 from ..predictive.result import CheckResult
@@ -25,6 +26,7 @@ CLASSES: dict[str, type] = {
     "Comparison": Comparison,
     "Coordinate": Coordinate,
     "Dataset": Dataset,
+    "Grouping": Grouping,
     "Draws": Draws,
     "RefinementResult": RefinementResult,
     "Report": Report,

@@ -1,6 +1,7 @@
 """A magic's line, as the plan of a run."""
 
 import argparse
+import ast
 import inspect
 import os
 from collections.abc import Callable, Mapping
@@ -8,6 +9,7 @@ from concurrent.futures import CancelledError
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 from IPython.core.error import UsageError
 from IPython.core.magic_arguments import MagicArgumentParser
 from IPython.utils.process import arg_split  # type: ignore[attr-defined]
@@ -46,7 +48,7 @@ CHECK = _parser(
     "%ppcheck",
     {
         "--data": "the observed values (required)",
-        "--x": "each point's place",
+        "--x": "each point's place; or several covariates, with commas between, or a table of them",
         "--groups": "each point's label",
         "--stats": "built-in names and your functions, with commas between",
         "-n --n-replicates": "synthetic data sets (4000)",
@@ -106,6 +108,25 @@ def _evaluate(text: str, what: str, namespace: Mapping[str, Any]) -> Any:
             return source
         flag = what.upper() if what in ("chain", "truths") else "--" + what.replace("_", "-")
         raise UsageError(f"Cannot evaluate {flag} {text}: {type(error).__name__}: {error}") from None
+
+
+def _covariates(text: str, namespace: Mapping[str, Any]) -> Any:
+    """Several, with commas between, are named as they are written; `table["age"]` by its column."""
+    value, tree = _evaluate(text, "x", namespace), ast.parse(_unquoted(text).strip(), mode="eval").body
+    if not isinstance(tree, ast.Tuple | ast.List) or len(value) != len(tree.elts) or not all(map(np.ndim, value)):
+        return value
+
+    def name(node: ast.expr) -> str:
+        column = node.slice if isinstance(node, ast.Subscript) else None
+        return column.value if isinstance(column, ast.Constant) and isinstance(column.value, str) else ast.unparse(node)
+
+    names = list(map(name, tree.elts))
+    is_literal = any(isinstance(node, ast.List | ast.Tuple) for node in tree.elts)
+    return (
+        value
+        if is_literal
+        else dict(zip(names if len(set(names)) == len(names) else map(ast.unparse, tree.elts), value))
+    )
 
 
 def _is_own_statistic(name: str, function: Any) -> bool:
@@ -169,11 +190,14 @@ def start_cell(parser: MagicArgumentParser, line: str, body: str, namespace: Map
     not_fitted = given.pop("not_fitted", None)
     if out is not None and not out.isidentifier():
         raise UsageError(f"--out is {out}; expected a variable's name.")
+    x = given.pop("x", None)
     options = {name: _evaluate(text, name, namespace) for name, text in given.items() if text is not None}
     if parameters is not None:
         options["parameters"] = parameters
     if stats is not None:
         options["statistics"] = _statistics(stats, namespace)
+    if x is not None:
+        options["x"] = _covariates(x, namespace)
     if not_fitted:
         options["fitted"] = False
     workers = options.pop("workers", None)

@@ -41,11 +41,13 @@ class Form(widgets.VBox):
         self._chain, self._data, self._x, self._groups, self._model = map(
             _choice, ("Chain", "Data", "x", "Groups", "Model")
         )
+        self._covariates = widgets.SelectMultiple(description="More x", rows=3, layout={"width": "235px"})
         self._arguments = [
             widgets.Text(layout={"width": "235px", "flex": "1 1 235px"})
             for _ in range(max(map(len, _ARGUMENTS.values())))
         ]
         self._ticks = {name: _tick(name, name in DEFAULT) for name in BUILT_IN}
+        self._covariates_hint = widgets.Label("Further covariates. Hold Ctrl or ⌘ to choose several, or to clear one.")
         self._tick_row = row()
         self._automatic = _tick("find the burn-in", True)
         self._discard = widgets.IntSlider(
@@ -61,6 +63,7 @@ class Form(widgets.VBox):
         super().__init__(
             [
                 row(self._chain, self._data, self._x, self._groups),
+                row(self._covariates, self._covariates_hint),
                 row(self._model, *self._arguments),
                 self._tick_row,
                 self._burn_in,
@@ -76,6 +79,7 @@ class Form(widgets.VBox):
         for control in (
             self._data,
             self._x,
+            self._covariates,
             self._groups,
             self._model,
             self._count,
@@ -102,6 +106,9 @@ class Form(widgets.VBox):
             chosen = next((name for name in (control.value, *likely, *options) if name in options), None)
             control.options = options
             control.value = chosen
+        chosen_covariates = [name for name in self._covariates.value if name in arrays]
+        self._covariates.options = arrays
+        self._covariates.value = chosen_covariates
         for name in variables.statistics(names):
             if name not in self._ticks:
                 self._ticks[name] = _tick(name)
@@ -112,8 +119,14 @@ class Form(widgets.VBox):
     def cell(self) -> tuple[str, str]:
         """The magic's line and body for what is chosen now."""
         words = [] if self._chain.value in (_NONE, None) else [self._chain.value]
-        for flag, control in (("--data", self._data), ("--x", self._x), ("--groups", self._groups)):
-            words += [flag, _quoted(control.value)] if control.value not in (_NONE, None) else []
+        chosen = {
+            "--data": [self._data.value],
+            "--x": [self._x.value, *self._covariates.value],
+            "--groups": [self._groups.value],
+        }
+        for flag, values in chosen.items():
+            if expressions := [value for value in dict.fromkeys(values) if value not in (_NONE, None)]:
+                words += [flag, _quoted(",".join(expressions))]
         ticked = [name for name, tick in self._ticks.items() if tick.value]
         if set(DEFAULT) <= set(ticked):
             ticked = ["default", *(name for name in ticked if name not in DEFAULT)]

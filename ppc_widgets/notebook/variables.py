@@ -47,7 +47,7 @@ def chains(namespace: Mapping[str, Any]) -> tuple[list[str], list[str]]:
             samplers.append(name)
         elif _columns(value) or (isinstance(value, np.ndarray) and 1 <= value.ndim <= 3):
             others.append(name)
-        elif isinstance(value, str) and value.endswith((".h5", ".hdf5", ".npy")):
+        elif isinstance(value, str) and value.endswith((".h5", ".hdf5", ".npy", ".nc")):
             samplers.append(name)
     return samplers, sorted(others, key=lambda name: -getattr(namespace[name], "ndim", 2))
 

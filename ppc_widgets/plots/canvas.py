@@ -47,11 +47,13 @@ class Canvas(Figure):
         key: Any = None,
         left: float = 0.7,
         gaps: tuple[float, float] = (0.7, 0.8),
+        right: float = _RIGHT,
+        reuse: bool = True,
     ) -> list[Axes]:
         """`count` empty axes, each `height` inches tall. Making axes is slow, so those of the same `key` are reused."""
         for legend in list(self.legends):
             legend.remove()
-        if self._arrangement == (count, columns, height, key):
+        if reuse and self._arrangement == (count, columns, height, key):
             for axes in self.axes:
                 for artist in [*axes.lines, *axes.patches, *axes.collections, *axes.texts]:
                     artist.remove()
@@ -62,7 +64,7 @@ class Canvas(Figure):
         self._arrangement = (count, columns, height, key)
         rows = -(-count // columns)
         total = _TOP + _BOTTOM + rows * height + (rows - 1) * gaps[1]
-        width = (WIDTH - left - _RIGHT - (columns - 1) * gaps[0]) / columns
+        width = (WIDTH - left - right - (columns - 1) * gaps[0]) / columns
         self.set_size_inches(WIDTH, total)
         for row, column in (divmod(index, columns) for index in range(count)):
             x, y = left + column * (width + gaps[0]), total - _TOP - height - row * (height + gaps[1])

@@ -93,3 +93,31 @@ def trace(axes: Axes, steps: Array, values: Array, dropped: Array, discard: int)
         low, high = (max(np.nanmin(values), np.nanmin(kept) - span), min(np.nanmax(values), np.nanmax(kept) + span))
         axes.set_ylim(low - 0.05 * span, high + 0.05 * span)
         style.set_ticks(axes.yaxis, style.round_ticks(low, high, 3), 90)
+
+
+def binned_residuals(axes: Axes, x: Array, z: Array, sd: float | None, is_logarithmic: bool) -> None:
+    """Mean residuals in bins of equal count along sorted `x`, over the band that holds 95% of such means.
+
+    Without an `sd`, as for counts, each bin's own rms stands in. Few points are also shown one by one, faintly.
+    """
+    bins = int(np.clip(np.sqrt(len(x)), 2, 30))
+    # A bin never splits the points at one x.
+    starts = np.unique(np.searchsorted(x, x[np.linspace(0, len(x), bins, endpoint=False).astype(int)]))
+    counts = np.diff(starts, append=len(x))
+    place = np.log(x) if is_logarithmic else x
+    centres, means, squares = (np.add.reduceat(values, starts) / counts for values in (place, z, z * z))
+    reach = 1.96 * (np.sqrt(squares) if sd is None else sd) / np.sqrt(counts)
+    margin = 0.03 * np.ptp(place)
+    edges = np.concatenate([[place[0] - margin], (place[starts[1:] - 1] + place[starts[1:]]) / 2, [place[-1] + margin]])
+    centres, edges = (np.exp(centres), np.exp(edges)) if is_logarithmic else (centres, edges)
+    axes.stairs(reach, edges, baseline=-reach, fill=True, color=style.BAND, linewidth=0)
+    axes.axhline(0, color=style.SYNTHETIC, linewidth=0.7)
+    top = 1.15 * max(abs(means).max(), reach.max())
+    if sd is not None and len(x) <= 2000:
+        axes.plot(x, z, ".", color=style.REAL, alpha=0.25, markersize=3, markeredgewidth=0)
+        top = max(top, 1.1 * np.quantile(abs(z), 0.98))
+    axes.plot(centres, means, "o-", color=style.REAL, markersize=4, linewidth=1)
+    axes.set(xscale="log" if is_logarithmic else "linear", xlim=edges[[0, -1]], ylim=(-top, top))
+    style.set_ticks(axes.yaxis, style.round_ticks(-top, top, 4), 60)
+    if not is_logarithmic:
+        style.set_ticks(axes.xaxis, style.round_ticks(edges[0], edges[-1], 5), 36)

@@ -16,6 +16,7 @@ from .request import Column, Request
 from .setup import Setup
 
 PROFILED = 256  # Draws over which each point's residual is averaged.
+_FITTED_DRAWS = 64
 _KEPT_NUMBERS = 1 << 19  # Of replicates, unless one for each draw is more.
 _MOST_KEPT_NUMBERS = 6_000_000
 
@@ -77,10 +78,11 @@ class RealValues(Collector):
     @staticmethod
     def compute(chunk: Chunk) -> Array:
         columns, sets = chunk.setup.columns, chunk.sets
-        values, sample = np.empty((len(sets.theta) * sets.data.shape[1], len(columns))), None
+        values = np.empty((len(sets.theta) * sets.data.shape[1], len(columns)))
+        sample = whole = Sample(sets, chunk.setup.scopes[None])
         for index, column in enumerate(columns):
-            if sample is None or sample.scope.group != column.group:
-                sample = Sample(sets, chunk.setup.scopes[column.group])
+            if sample.scope.label != column.scope:
+                sample = Sample(sets, chunk.setup.scopes[column.scope], whole)
             values[:, index] = value_of(chunk.request[column.name], column, sample)
         return values
 
@@ -157,7 +159,23 @@ class RealResiduals(Collector):
 
     @property
     def mean(self) -> Array:
-        return self._first + self._sums / self._count
+        return self._first + self._sums / self._count if self._count else self._first
+
+
+class FittedValues(RealResiduals):
+    """The same for the model's predictions, to which the reading and the pictures refer."""
+
+    @staticmethod
+    def compute(chunk: Chunk) -> Array | None:
+        scopes = chunk.setup.scopes
+        if chunk.draw >= _FITTED_DRAWS or all(scopes[column.scope].kind != "fitted" for column in chunk.setup.columns):
+            return None
+        return chunk.first(
+            np.broadcast_to(chunk.sets.fitted, (len(chunk.sets.theta), scopes[None].size)), _FITTED_DRAWS
+        )
+
+    def _summary(self, piece: Array) -> Array:
+        return piece[:0]
 
 
 class PitScores(RealResiduals):
@@ -198,6 +216,7 @@ COLLECTORS: tuple[type[Collector], ...] = (
     Pointwise,
     FitLogLikelihood,
     RealResiduals,
+    FittedValues,
     PitScores,
     ReferenceDistances,
 )

@@ -44,7 +44,9 @@ def weigh(real: Array, synthetic: Array, per_draw: int, two_sided: bool) -> Evid
     pvalue = min(1.0, 2 * min(high, low)) if two_sided else high
     scores = (upper - lower) / 2
     absorbed = scores.var() * (1 + np.sqrt(2 / len(real)))
-    return Evidence(pvalue, high <= low or not two_sided, float(absorbed), abs(scores.mean()) < scores.std() / 3, simulated)
+    return Evidence(
+        pvalue, high <= low or not two_sided, float(absorbed), abs(scores.mean()) < scores.std() / 3, simulated
+    )
 
 
 def _without_drift(real: Array, synthetic: Array, per_draw: int) -> tuple[Array, Array]:

@@ -13,6 +13,7 @@ from ..statistics import BUILT_IN, Scope
 from ..statistics.ordered import period_words
 from ..statistics.sample import real_sample
 from ..uniformity.ks import LEVEL
+from .figures_in_space import draw_columns, draw_covariates, draw_maps, scopes_along
 from .record import CheckRecord, Comparison
 
 VIEWS = Views()
@@ -51,7 +52,7 @@ def _pit(axes: Axes, result: CheckRecord) -> None:
 
 def _groups(axes: Axes, result: CheckRecord) -> None:
     """The residuals of each group or, of many, those furthest from a standard normal's scale."""
-    members = {name: result.mean_residuals[points] for name, points in result.observed.members().items()}
+    members = {name: result.mean_residuals[points] for name, points in result.observed.groupings[0].members().items()}
     excess = {name: abs(z @ z - len(z)) / np.sqrt(len(z)) for name, z in members.items()}
     names = sorted(sorted(members, key=excess.__getitem__)[-_MOST_GROUPS:])
     centres, spreads = np.transpose([(members[name].mean(), members[name].std()) for name in names])
@@ -60,12 +61,21 @@ def _groups(axes: Axes, result: CheckRecord) -> None:
     style.label(axes, "residuals: mean ± sd")
 
 
+def _headline_statistics(result: CheckRecord) -> list[Comparison]:
+    """One of each: that of the whole data or, where it only runs along several covariates, the strongest."""
+    chosen = {item.key: item for item in result.comparisons if item.group is None and item.along is None}
+    along = [item for item in result.comparisons if item.along is not None and item.key.partition("[")[0] not in chosen]
+    for name in dict.fromkeys(item.key.partition("[")[0] for item in along):
+        chosen[name] = min((item for item in along if item.key.partition("[")[0] == name), key=lambda item: item.pvalue)
+    return list(chosen.values())
+
+
 @VIEWS.add()
 def overview(canvas: Canvas, result: CheckRecord, _: str | None) -> None:
-    """A histogram per statistic of the whole data, and per group where one is in tension; then the KS plot."""
-    columns = [item for item in result.comparisons if item.group is None][:_MOST_HISTOGRAMS]
+    """A histogram per statistic, and per group or covariate where one is in tension; then the KS plot."""
+    columns = _headline_statistics(result)[:_MOST_HISTOGRAMS]
     columns += [result[key] for key in result.tensions if result[key] not in columns][:4]
-    has_groups = bool(result.observed.group_names)
+    has_groups = any(item.labels for item in result.observed.groupings[:1])
     count = len(columns) + has_groups + 1
     across = {1: 1, 2: 2, 3: 3, 5: 3, 6: 3, 9: 3}.get(count, 4)
     grid = canvas.grid(
@@ -107,7 +117,13 @@ def _data_name(result: CheckRecord) -> str:
 
 @VIEWS.add()
 def data(canvas: Canvas, result: CheckRecord, _: str | None) -> None:
-    observed, scope = result.observed, Scope(result.observed)
+    """The data over the model's predictions, and the residuals: as maps, by column, or along a coordinate."""
+    observed, scope = result.observed, Scope.whole(result.observed)
+    if observed.is_map or observed.column_names:
+        (draw_maps if observed.is_map else draw_columns)(canvas, result)
+        return
+    if len(observed.coordinates) > 1:
+        scope = scopes_along(result)[-1 if len(result.fitted_values) else 0]
     points, z = scope.points, scope.of(result.mean_residuals)
     x, y = points if scope.coordinate is None else scope.x, observed.values[points]
     upper, lower = canvas.grid(2, 1, 2.1, "data", 0.9, (0, 0.6))
@@ -128,7 +144,9 @@ def data(canvas: Canvas, result: CheckRecord, _: str | None) -> None:
     style.heading(upper, "data over the model's predictions")
     style.heading(lower, "residuals")
     style.label(upper, "", _data_name(result))
-    style.label(lower, scope.coordinate.label if scope.coordinate else "point", "quantile residual (σ)")
+    style.label(
+        lower, scope.coordinate.label.removeprefix("the ") if scope.coordinate else "point", "quantile residual (σ)"
+    )
     canvas.key(
         [
             ("real data", style.REAL, "o"),
@@ -137,6 +155,11 @@ def data(canvas: Canvas, result: CheckRecord, _: str | None) -> None:
             ("worst points, by index", style.INK, "ring"),
         ]
     )
+
+
+@VIEWS.add(when=scopes_along)
+def covariates(canvas: Canvas, result: CheckRecord, _: str | None) -> None:
+    draw_covariates(canvas, result)
 
 
 @VIEWS.add()
@@ -166,9 +189,9 @@ def uniformity(canvas: Canvas, result: CheckRecord, _: str | None) -> None:
     canvas.key([_REAL_KEY, ("95% band: per bin (left), whole curve (right)", style.BAND, "fill")])
 
 
-@VIEWS.add(when=lambda result: BUILT_IN["periodogram"].applies(Scope(result.observed)))
+@VIEWS.add(when=lambda result: BUILT_IN["periodogram"].applies(Scope.whole(result.observed)))
 def periodogram(canvas: Canvas, result: CheckRecord, _: str | None) -> None:
-    scope = Scope(result.observed)
+    scope = Scope.whole(result.observed)
     w = real_sample(scope, result.mean_residuals, np.empty(0)).w
     assert scope.coordinate is not None
     (axes,) = canvas.grid(1, 1, 3.2, "periodogram")

@@ -41,24 +41,25 @@ class Reader:
     def findings(self, tense: list[Test], doubtful: Sequence[Test] = ()) -> list[Finding]:
         """A `doubtful` test is too weak to be reported by itself, but may be the best account of those in tension."""
         residuals, found = self._residuals, list[Finding]()
-        while tense and len(found) < _MOST_FINDINGS + sum(not item.test.is_built_in for item in found):
-            # The user's own statistics are reported however many findings there are.
-            is_full = sum(item.test.is_built_in for item in found) >= _MOST_FINDINGS - 1
-            rivals = [test for test in tense if not (is_full and test.is_built_in)][:_MOST_RIVALS] or tense[:1]
-            accounts = {test: self._explain(test, tense, residuals) for test in [*rivals, *doubtful[:_MOST_RIVALS]]}
-            test, best = min(accounts.items(), key=lambda item: self._rank(*item, tense))
+        while tense and len(found) < 2 * _MOST_FINDINGS:
+            rivals = [*tense[:_MOST_RIVALS], *doubtful[:_MOST_RIVALS]]
+            accounts = {test: self._explain(test, tense, residuals) for test in rivals}
+            test = min(rivals, key=lambda rival: self._rank(rival, accounts[rival], tense))
+            best = accounts[test]
             explained = (other for other in tense if other not in best.unexplained and test not in tense)
             found.append(Finding(test, self._sentence(test, best.tension, next(explained, None))))
-            residuals, tense, doubtful = best.residuals, best.unexplained, ()
+            # After a few, only the user's own statistics are still worth a line.
+            tense = [other for other in best.unexplained if len(found) < _MOST_FINDINGS or not other.is_built_in]
+            residuals, doubtful = best.residuals, ()
         return found
 
-    def _rank(self, test: Test, account: _Explanation, tense: list[Test]) -> tuple[float, float]:
-        """Lowest for the account that leaves the fewest tensions, and among those for the one with the best odds."""
-        if account.gain is None:
-            is_vague = test.statistic.is_summary or test not in tense
-            return len(account.unexplained) + len(tense) * is_vague, np.log(test.evidence.pvalue)
-        explains_nothing = len(account.unexplained) == len(tense)
-        return len(account.unexplained) + len(tense) * explains_nothing, -account.gain
+    def _rank(self, test: Test, account: _Explanation, tense: list[Test]) -> tuple[bool, float]:
+        """Lowest for the account with the best odds, if each tension that it leaves must be put down to chance."""
+        gain = -np.log(test.pvalue) if account.gain is None else account.gain + np.log(test.weight**2)
+        is_vague = len(account.unexplained) == len(tense) or (
+            account.gain is None and (test.statistic.is_summary or test not in tense)
+        )
+        return is_vague, -gain - np.log(TENSE) * len(account.unexplained)
 
     def _tension(self, test: Test, residuals: Array) -> Tension:
         sample, setup = real_sample(test.scope, residuals, self._theta), self._setup
@@ -72,8 +73,7 @@ class Reader:
             raise blame(f"The repair of the statistic {test.column.name!r}", error) from error
         if repair is None:
             return _Explanation(tension, residuals, [other for other in others if not other.statistic.is_summary], None)
-        repaired = residuals.copy()
-        repaired[test.scope.points] = repair.z
+        repaired = test.scope.put(residuals, repair.z)
         unexplained = [other for other in others if self._persists(other, repaired)]
         return _Explanation(tension, repaired, unexplained, repair.gain)
 

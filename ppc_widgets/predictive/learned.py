@@ -34,10 +34,11 @@ class LearnedResiduals:
     order: Array  # Of the points, for whitening.
     slopes: Array  # (lags, points in that order)
     final_scale: Array
+    fitted: Array  # Each point's predicted centre; empty unless the pilot pins their differences down.
 
     @classmethod
     def identity(cls) -> "LearnedResiduals":
-        return cls(np.zeros(1), np.ones(1), None, np.empty(0, int), np.empty((0, 0)), np.ones(1))
+        return cls(np.zeros(1), np.ones(1), None, np.empty(0, int), np.empty((0, 0)), np.ones(1), np.empty(0))
 
     @classmethod
     def from_pilot(cls, pilot: Array, order: Array) -> "LearnedResiduals":
@@ -51,12 +52,13 @@ class LearnedResiduals:
         del distances
         some = slice(None, None, 1 + flat.size // 400_000)
         curve = _normalising_curve((flat[:, some] - centre[some]) / scale[some])
-        shaped = cls(centre, scale, curve, order, np.empty((0, 0)), np.ones(1))
+        shaped = cls(centre, scale, curve, order, np.empty((0, 0)), np.ones(1), np.empty(0))
         noise = less_the_others(shaped.scores(pilot)).reshape(flat.shape)
         slopes = _regress_on_preceding(noise[:, order])
         white = _whitened(noise, order, slopes)
         final_scale = np.sqrt(np.square(white).mean(axis=0)) * len(flat) / (len(flat) - len(slopes))
-        return cls(centre, scale, curve, order, slopes, np.where(final_scale > 0, final_scale, 1.0))
+        fitted = centre if _is_well_known(pilot, centre, scale) else np.empty(0)
+        return cls(centre, scale, curve, order, slopes, np.where(final_scale > 0, final_scale, 1.0), fitted)
 
     def scores(self, data: Array) -> Array:
         """Step 1."""
@@ -67,6 +69,23 @@ class LearnedResiduals:
     def whiten(self, scores: Array) -> Array:
         """Step 3."""
         return _whitened(scores, self.order, self.slopes) / self.final_scale
+
+
+def _is_well_known(pilot: Array, centre: Array, scale: Array) -> bool:
+    """Whether the centres differ far more than the pilot's noise, and hold little of the real data's own noise.
+
+    Centres that a fit has drawn towards the data, as with an effect for each of many groups, would line up with the
+    real residuals. The number of directions that the draws move, Σ (variance between draws / that within), shows it.
+    """
+    draws, per_draw, _ = pilot.shape
+    if centre.std() < 10 * np.median(scale) / np.sqrt(draws * per_draw):
+        return False
+    if per_draw == 1 or draws < 2:
+        return per_draw == 1
+    scaled = ((pilot - centre) / scale).clip(-10, 10)
+    within = scaled.var(axis=1, ddof=1).mean()
+    moved = (scaled.mean(axis=1).var(axis=0, ddof=1).mean() - within / per_draw) / (within or 1)
+    return bool(moved * np.median(scale) ** 2 < 0.02 * centre.var())
 
 
 def less_the_others(scores: Array) -> Array:

@@ -1,6 +1,5 @@
 """The stages of a check, and the folding of their batches into a result."""
 
-from dataclasses import replace
 from functools import partial
 from typing import TypeVar, cast
 
@@ -117,7 +116,7 @@ class CheckPlan(Plan[CheckResult]):
         self._pilot.append(replicates)
         if rows.stop == self._predictive.pilot_draws:
             pilot, self._pilot = np.concatenate(self._pilot), []
-            self._setup = replace(self._setup, predictive=self.work.learn(self._setup, pilot))
+            self._setup = self._setup.having_learned(self.work.learn(self._setup, pilot))
 
     def _fold(self, rows: range, pieces: Pieces) -> None:
         for kind, piece in pieces:
@@ -138,7 +137,8 @@ class CheckPlan(Plan[CheckResult]):
             self._of(collectors.RealValues).finish(used),
             self._of(collectors.SyntheticValues).finish(count),
         )
-        verdict = Verdict(run_tests(setup, request, real, synthetic, draws.strands[draw_index]))
+        fitted = self._of(collectors.FittedValues).mean
+        verdict = Verdict(run_tests(setup, request, real, synthetic, draws.strands[draw_index], fitted))
         residuals, fit = self._of(collectors.RealResiduals), self._of(collectors.FitLogLikelihood).finish(used).ravel()
         points, ndim = len(setup.dataset.values), draws.values.shape[1]
         reading = Reading(
@@ -172,6 +172,7 @@ class CheckPlan(Plan[CheckResult]):
             tensions=tuple(test.column.key for test in reading.tense),
             uniformity=uniformity,
             mean_residuals=residuals.mean,
+            fitted_values=fitted,
             draw_index=draw_index,
             per_draw=per_draw,
             replicates=self._of(collectors.KeptReplicates).finish(
@@ -189,7 +190,7 @@ def _comparison(test: Test, remark: str) -> Comparison:
     return Comparison(
         test.column.key,
         test.statistic.label,
-        test.column.group,
+        test.column.scope if test.scope.kind == "group" else None,
         test.real,
         test.synthetic,
         shares.below,
@@ -199,4 +200,5 @@ def _comparison(test: Test, remark: str) -> Comparison:
         float(test.pvalue),
         bool(test.is_informative),
         remark,
+        along=None if test.scope.kind == "group" else test.column.scope,
     )

@@ -21,10 +21,12 @@ from ..inputs.grid import Grid
 from ..inputs.lattice import Lattice
 from ..statistics import Scope
 from ..statistics.sample import DataSets
+from ..statistics.scope import orthonormal_polynomials
 from .learned import LearnedResiduals, less_the_others, pilot_draws
 
 REPLICATES_PER_DRAW = 16
 CHUNK_NUMBERS = 90_000  # About a core's cache.
+Residuals = Callable[[Array, Array | None], Array]  # Of data, at places within their steps or as means over them.
 
 
 @dataclass
@@ -44,13 +46,36 @@ class Calls:
         return self.source.stack(self.once(), self.theta, grid)
 
 
+@dataclass
+class Prediction:
+    """What the real data and all their replicates share at a few draws."""
+
+    theta: Array
+    family: Callable[[], Family]
+    fitted: Callable[[], Array]  # (draws or 1, points)
+
+    @cached_property
+    def polynomials(self) -> Array:
+        """Of the fitted values, on a log scale for a draw in which they span a factor of 30."""
+        fitted = self.fitted()
+        is_wide = (fitted.min(axis=1) > 0) & (fitted.max(axis=1) > 30 * fitted.min(axis=1))
+        return orthonormal_polynomials(np.log(fitted, out=fitted.copy(), where=is_wide[:, None]))
+
+
 class Predicted(DataSets):
     """Data sets under a stacked family."""
 
-    def __init__(
-        self, family: Callable[[], Family], theta: Array, data: Array, residuals: Callable[[Array, Array | None], Array]
-    ) -> None:
-        self._family, self.theta, self.data, self._residuals = family, theta, data, residuals
+    def __init__(self, prediction: Prediction, data: Array, residuals: Residuals) -> None:
+        self._prediction, self._family, self.theta = prediction, prediction.family, prediction.theta
+        self.data, self._residuals = data, residuals
+
+    @property
+    def fitted(self) -> Array:
+        return self._prediction.fitted()
+
+    @property
+    def fitted_polynomials(self) -> Array:
+        return self._prediction.polynomials
 
     @cached_property
     def residuals(self) -> Array:
@@ -92,6 +117,7 @@ class Predictive(ABC):
     grid: Grid
     per_draw: int  # Replicates.
     is_discrete: bool = False
+    typical: float = 0.0  # One of the real values, near their median.
     lattice: Lattice | None = None  # To which the real data were rounded, and so the replicates are.
 
     has_likelihood = True
@@ -124,6 +150,10 @@ class Predictive(ABC):
     def learn(self, pilot: Array, dataset: Dataset, rng: Generator) -> "Predictive":
         return self
 
+    @abstractmethod
+    def has_fitted_values(self, family: Family | None) -> bool:
+        """Whether its predictions differ from point to point. `family` is at the first draw, until the pilot is in."""
+
     def replicates(self, calls: Calls, count: int) -> Array:
         """`(draws, count, points)`."""
         return self._sample(calls.family(self.grid), calls.generators, count)
@@ -153,6 +183,11 @@ class Distribution(Predictive):
 
     has_density = True
 
+    def has_fitted_values(self, family: Family | None) -> bool:
+        assert family is not None
+        fitted = family.fitted_values(self.typical)
+        return bool(np.ptp(fitted) > 1e-9 * abs(fitted).max())
+
     def predict(self, calls: Calls, data: Array) -> tuple[Predicted, Iterator[Predicted]]:
         family = calls.family(self.grid)
         kind = _Whitened if isinstance(family, Gaussian) else Predicted
@@ -162,8 +197,15 @@ class Distribution(Predictive):
         def residuals(values: Array, places: Array | None) -> Array:
             return recorded.residuals(self._smoothed(values, places) if kind is _Whitened else values, places)
 
+        @cache
+        def fitted() -> Array:
+            values = family.fitted_values(self.typical)[:, 0]
+            return np.broadcast_to(values, (len(values), self.grid.size))
+
+        prediction = Prediction(calls.theta, lambda: recorded, fitted)
+
         def predicted(values: Array) -> Predicted:
-            return kind(lambda: recorded, calls.theta, values, residuals)
+            return kind(prediction, values, residuals)
 
         replicates = (predicted(self._sample(family, calls.generators, count)) for count in self._counts)
         return predicted(data[None, None]), replicates
@@ -185,14 +227,18 @@ class Sampler(Predictive):
     def pilot_draws(self) -> int:
         return 0 if self.learned else pilot_draws(self.grid.size, self.per_draw)
 
+    def has_fitted_values(self, family: Family | None) -> bool:
+        return self.learned is not None and len(self.learned.fitted) > 0
+
     def learn(self, pilot: Array, dataset: Dataset, rng: Generator) -> "Predictive":
         smooth = self._smoothed(pilot, rng.random(pilot.shape) if self.step else None)
-        return replace(self, learned=LearnedResiduals.from_pilot(smooth, Scope(dataset).points))
+        return replace(self, learned=LearnedResiduals.from_pilot(smooth, Scope.whole(dataset).points))
 
     def predict(self, calls: Calls, data: Array) -> tuple[Predicted, Iterator[Predicted]]:
         learned, family = self.learned or LearnedResiduals.identity(), cache(lambda: calls.family(self.grid))
         replicates = cache(lambda: self.replicates(calls, self.per_draw))
         scores = cache(lambda: learned.scores(replicates()))
+        prediction = Prediction(calls.theta, family, lambda: learned.fitted[None])
 
         def real_residuals(values: Array, places: Array | None) -> Array:
             own = learned.scores(self._smoothed(values, places))
@@ -208,9 +254,9 @@ class Sampler(Predictive):
                     shift = 0 if places is None else learned.scores(self._smoothed(values, places)) - scores()[:, rows]
                     return learned.whiten(noise()[:, rows] + shift)
 
-                yield Predicted(family, calls.theta, replicates()[:, rows], residuals)
+                yield Predicted(prediction, replicates()[:, rows], residuals)
 
-        return Predicted(family, calls.theta, data[None, None], real_residuals), synthetic()
+        return Predicted(prediction, data[None, None], real_residuals), synthetic()
 
 
 class Simulator(Sampler):

@@ -52,7 +52,11 @@ class Reading:
 
     @cached_property
     def _findings(self) -> list[Finding]:
-        return [] if self._obstacle or self.is_impossible else self._reader.findings(self.verdict.tense, self.verdict.doubtful)
+        return (
+            []
+            if self._obstacle or self.is_impossible
+            else self._reader.findings(self.verdict.tense, self.verdict.doubtful)
+        )
 
     @cached_property
     def tense(self) -> list[Test]:
@@ -113,17 +117,27 @@ class Reading:
         return f"These statistics show no tension{' so far' * is_partial} ({size}).", (), self._coverage()
 
     def _coverage(self) -> str:
-        whole = [test for test in self.verdict.tests if test.column.group is None]
-        specific = [test for test in whole if not (test.statistic.is_summary and test.is_built_in)] or whole
-        searched = [test.statistic.searches_for(test.scope) for test in specific if test in self.verdict.weights]
-        searched += ["each group alone"] * any(test.column.group is not None for test in self.verdict.weights)
-        blind = [test.statistic.searches_for(test.scope) for test in specific if self.remark(test) == "blind"]
-        missed = [f"{', '.join(blind)} (absorbed by the fit)"] if blind else []
-        coordinate = self.setup.scopes[None].coordinate
-        if coordinate is None or coordinate.is_row_order:
-            missed.append("trends, features, periods and correlation (no x)")
-        searched = searched or [test.column.key for test in self.verdict.weights]
-        return f"Searched: {', '.join(searched)}." + (f" Not searched: {'; '.join(missed)}." if missed else "")
+        tests, counted, dataset = self.verdict.tests, self.verdict.weights, self.setup.dataset
+        broad = [test for test in tests if test.scope.kind != "group"]
+        specific = [test for test in broad if not (test.statistic.is_summary and test.is_built_in)] or broad
+
+        def words(test: Test) -> str:
+            is_along_several = test.scope.kind in ("covariate", "axis") and test.column.name == "periodogram"
+            return "periods" if is_along_several else test.statistic.searches_for(test.scope)
+
+        searched = list(dict.fromkeys(words(test) for test in specific if test in counted))
+        along = dict.fromkeys(
+            test.scope.coordinate.name for test in counted if test.scope.coordinate and test.scope.kind != "group"
+        )
+        line = f"Searched: {', '.join(searched or [test.column.key for test in counted])}"
+        line += f"; along {', '.join(along)}" if along and list(along) != ["x"] else ""
+        line += "; and each group alone" * any(test.scope.kind == "group" for test in counted)
+        blind = dict.fromkeys(words(test) for test in specific if self.remark(test) == "blind")
+        absorbed = [item for item in blind if item not in searched]
+        missed = [f"{', '.join(absorbed)} (absorbed by the fit)"] if absorbed else []
+        if all(coordinate.is_row_order for coordinate in dataset.coordinates):
+            missed.append("patterns along a coordinate (no x)")
+        return f"{line}." + (f" Not searched: {'; '.join(missed)}." if missed else "")
 
     def _notes(self) -> list[str]:
         tests, notes = self.verdict.tests, []

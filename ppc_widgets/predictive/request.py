@@ -21,11 +21,11 @@ class Column:
     """One statistic on one scope."""
 
     name: str  # The statistic's key in the request.
-    group: str | None = None
+    scope: str | None = None  # Its label; `None` for the whole data set.
 
     @property
     def key(self) -> str:
-        return self.name if self.group is None else f"{self.name}[{self.group}]"
+        return self.name if self.scope is None else f"{self.name}[{self.scope}]"
 
 
 @dataclass(frozen=True)
@@ -82,19 +82,21 @@ class Request:
             )
         notes = []
         # A missing order has a note of its own.
-        if too_few := [name for name in names if self[name].least_points > scopes[None].size]:
+        if too_few := [
+            name for name in names if self[name].least_points > scopes[None].size and "group" in self[name].scopes
+        ]:
             notes.append(f"Left out, for want of more points: {', '.join(too_few)}.")
         per_group = [name for name in names if has_densities or not self._is_likelihood(name)]
-        if None in self.entries.values():
-            if len(scopes) - 1 > MAX_GROUPS_IN_FULL:
+        if has_default := None in self.entries.values():
+            if sum(scope.kind == "group" for scope in scopes.values()) > MAX_GROUPS_IN_FULL:
                 per_group = [name for name in per_group if self.entries.get(name) or name == "chi2"]
                 notes.append(f"With over {MAX_GROUPS_IN_FULL} groups, the defaults per group are chi2 and offset.")
             per_group = list(dict.fromkeys([*per_group, "offset"]))
         columns = [
-            Column(name, group)
-            for group, scope in scopes.items()
-            for name in (names if group is None else per_group)
-            if self[name].applies(scope)
+            Column(name, label)
+            for label, scope in scopes.items()
+            for name in (per_group if scope.kind == "group" else names)
+            if self[name].applies(scope) and (has_default or scope.kind != "fitted")
         ]
         return columns, notes
 

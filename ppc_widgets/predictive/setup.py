@@ -16,6 +16,7 @@ from ..inputs.grid import Grid
 from ..jobs.plan import Work
 from ..results.report import number_text
 from ..statistics import Scope
+from ..statistics.scopes import scopes_of
 from .predictives import CHUNK_NUMBERS, Calls, Predictive
 from .recorded import rounding, weightless
 from .request import Column, Request
@@ -39,7 +40,12 @@ class Setup(Work):
 
     @cached_property
     def scopes(self) -> dict[str | None, Scope]:
-        return Scope.all_of(self.dataset)
+        return scopes_of(self.dataset, has_fitted=True)
+
+    def having_learned(self, predictive: Predictive) -> "Setup":
+        is_fitted = predictive.has_fitted_values(None)
+        columns = tuple(column for column in self.columns if is_fitted or self.scopes[column.scope].kind != "fitted")
+        return replace(self, predictive=predictive, columns=columns)
 
     @cached_property
     def places(self) -> Array:
@@ -74,9 +80,14 @@ def set_up(calls: Calls, probes: Calls, dataset: Dataset, grid: Grid, request: R
     if predictive.lattice:
         step = f"{number_text(predictive.lattice.step)} {dataset.unit_name}".rstrip()
         notes.append(f"The data are rounded to steps of {step}, and so the synthetic data are too.")
+    predictive = replace(
+        predictive, typical=float(np.quantile(values[:: 1 + len(values) // 1000], 0.5, method="nearest"))
+    )
     has_zeros = predictive.is_discrete and (values == 0).any() and values.max() > 1
     extras = [*predictive.extra_defaults, *(["zeros"] if has_zeros else [])]
-    columns, left_out = request.columns(Scope.all_of(dataset), extras, predictive.has_likelihood, family.is_independent)
+    # Where only a pilot can show the fitted values, their columns go once it has not.
+    scopes = scopes_of(dataset, has_fitted=bool(predictive.pilot_draws) or predictive.has_fitted_values(family))
+    columns, left_out = request.columns(scopes, extras, predictive.has_likelihood, family.is_independent)
     return Setup(
         dataset,
         predictive,

@@ -1,12 +1,13 @@
 """From each statistic's values to its p-value, one figure over all, and the statistics in tension."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 
 from ..arrays import Array
 from ..statistics import Scope, Statistic
+from ..statistics.scopes import fitted_scope
 from ..uniformity.combine import joint_pvalue
 from ..uniformity.ks import LEVEL
 from .evidence import Evidence, weigh
@@ -18,7 +19,7 @@ LEAST_REPLICATES = 50  # Fewer cannot tell a tension from chance.
 TENSE = LEVEL / 4  # The p-value below which a statistic is named, once the overall one is small.
 _BLIND = 0.75  # With more of its variance absorbed, a statistic sees a fault at less than half its size.
 _NEVER_HIDDEN = 0.001  # A tension as strong as this counts even so.
-_GROUP_SHARE = 0.5  # The weight of all per-group statistics, against that of the whole data's.
+_GROUP_SHARE = 0.2  # Of the false alarms, for all per-group statistics against the rest.
 ROW_ORDER, NEEDS_FIT = "row order", "needs a fit"  # Why a statistic may stand outside the verdict.
 
 
@@ -35,6 +36,7 @@ class Test:
     shares: Shares
     evidence: Evidence
     excluded: str  # Why it does not count, or nothing.
+    weight: float
 
     @property
     def is_blind(self) -> bool:
@@ -58,12 +60,18 @@ class Test:
         return min(1.0, max(self.evidence.pvalue, floor)) if self.shares.equal < 1 else 1.0
 
 
-def run_tests(setup: Setup, request: Request, real: Array, synthetic: Array, walkers: Array) -> list[Test]:
+def run_tests(
+    setup: Setup, request: Request, real: Array, synthetic: Array, walkers: Array, fitted: Array
+) -> list[Test]:
     """`real` is `(draws, columns)` and `synthetic` is `(replicates, columns)`. `walkers` has one per replicate."""
     per_draw, tests = setup.predictive.per_draw, []
     draws = np.arange(len(synthetic)) // per_draw
+    # The reading works on mean residuals, and so along the mean of the fitted values.
+    along_fitted = cache(lambda: fitted_scope(setup.dataset, fitted))
     for column, at_draws, values in zip(setup.columns, real.T, synthetic.T):
-        statistic, scope = request[column.name], setup.scopes[column.group]
+        statistic, scope = request[column.name], setup.scopes[column.scope]
+        weight = scope.weight * (statistic.weight_along_several if scope.kind in ("covariate", "axis") else 1)
+        scope = along_fitted() if scope.kind == "fitted" else scope
         paired, values = at_draws[draws], np.ascontiguousarray(values)
         paired.flags.writeable = values.flags.writeable = False
         excluded = ""
@@ -74,7 +82,7 @@ def run_tests(setup: Setup, request: Request, real: Array, synthetic: Array, wal
         evidence = weigh(at_draws, values, per_draw, statistic.two_sided)
         shares = count_pairs(paired, values, draws, walkers)
         is_built_in = request.is_built_in(column.name)
-        tests.append(Test(column, statistic, scope, is_built_in, paired, values, shares, evidence, excluded))
+        tests.append(Test(column, statistic, scope, is_built_in, paired, values, shares, evidence, excluded, weight))
     return tests
 
 
@@ -86,9 +94,10 @@ class Verdict:
     def weights(self) -> dict[Test, float]:
         """Of the tests that count. However many groups there are, they cannot drown the whole data's."""
         counted = [test for test in self.tests if test.is_informative and not test.excluded]
-        grouped = sum(test.column.group is not None for test in counted)
-        each = min(1.0, _GROUP_SHARE * max(1, len(counted) - grouped) / max(1, grouped))
-        return {test: 1.0 if test.column.group is None else each for test in counted}
+        grouped = sum(test.scope.kind == "group" for test in counted)
+        rest = sum(test.weight**2 for test in counted if test.scope.kind != "group")
+        each = min(1.0, _GROUP_SHARE * max(1, rest) / max(1, grouped)) ** 0.5
+        return {test: each if test.scope.kind == "group" else test.weight for test in counted}
 
     @cached_property
     def pvalue(self) -> float:

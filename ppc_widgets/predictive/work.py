@@ -60,13 +60,13 @@ class CheckWork(Work):
         for column in setup.columns:
             if not self.request.is_built_in(column.name) and column.name not in whole_only:
                 try:
-                    value_of(self.request[column.name], column, Sample(real, setup.scopes[column.group]))
+                    value_of(self.request[column.name], column, Sample(real, setup.scopes[column.scope]))
                 except UserFunctionError:
-                    if column.group is None:
+                    if column.scope is None:
                         raise
-                    whole_only[column.name] = column.group
+                    whole_only[column.name] = column.scope
         notes = [f"{name} is not given per group: it failed on the points of {at}." for name, at in whole_only.items()]
-        columns = tuple(item for item in setup.columns if item.group is None or item.name not in whole_only)
+        columns = tuple(item for item in setup.columns if item.scope is None or item.name not in whole_only)
         return replace(setup, columns=columns, notes=(*setup.notes, *notes))
 
     def pilot(self, setup: Setup, rows: range, theta: Array) -> Array:

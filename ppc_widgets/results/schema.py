@@ -31,7 +31,8 @@ DRAWS = Record(
     trace=OrNone(TRACE),
     notes=TupleOf(TEXT),
 )
-COORDINATE = Record("Coordinate", name=TEXT, values=ARRAY, unit_name=TEXT, is_row_order=FLAG)
+COORDINATE = Record("Coordinate", name=TEXT, values=ARRAY, unit_name=TEXT, is_row_order=FLAG, axis=OrNone(INTEGER))
+GROUPING = Record("Grouping", name=TEXT, codes=ARRAY, labels=TupleOf(TEXT))
 DATASET = Record(
     "Dataset",
     values=ARRAY,
@@ -39,8 +40,8 @@ DATASET = Record(
     present=OrNone(ARRAY),
     unit_name=TEXT,
     coordinates=TupleOf(COORDINATE),
-    group_codes=OrNone(ARRAY),
-    group_names=TupleOf(TEXT),
+    groupings=TupleOf(GROUPING),
+    column_names=TupleOf(TEXT),
 )
 COMPARISON = Record(
     "Comparison",
@@ -56,6 +57,7 @@ COMPARISON = Record(
     pvalue=NUMBER,
     informative=FLAG,
     remark=TEXT,
+    along=OrNone(TEXT),
 )
 CHECK = Record(
     "CheckResult",
@@ -71,6 +73,7 @@ CHECK = Record(
     tensions=TupleOf(TEXT),
     uniformity=UNIFORMITY,
     mean_residuals=ARRAY,
+    fitted_values=ARRAY,
     draw_index=ARRAY,
     per_draw=INTEGER,
     replicates=ARRAY,

@@ -10,7 +10,7 @@ import numpy as np
 from ..arrays import Array
 from ..results.report import number_text
 from .sample import Sample
-from .scope import Scope
+from .scope import Kind, Scope
 
 
 @dataclass(frozen=True)
@@ -70,6 +70,7 @@ class Statistic(ABC):
     two_sided: ClassVar[bool] = True  # False if only high values are a sign of trouble.
     needs_order: ClassVar[bool] = False  # It reads `sample.x`, or takes neighbours in the rows for neighbours in x.
     least_points: ClassVar[int] = 1
+    weight_along_several: ClassVar[float] = 1.0  # In the overall p-value, where it runs along each of several x.
     # It reads θ itself, and so means nothing where the draws were not fitted to these data.
     needs_theta: bool = False
     # It says only that something is off. Its finding gives way to any that says what.
@@ -84,7 +85,13 @@ class Statistic(ABC):
         return re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", type(self).__name__).lower()
 
     def applies(self, scope: Scope) -> bool:
-        return scope.size >= self.least_points and (scope.coordinate is not None or not self.needs_order)
+        has_order = scope.coordinate is not None or scope.kind == "fitted"
+        return scope.kind in self.scopes and scope.size >= self.least_points and (has_order or not self.needs_order)
+
+    @property
+    def scopes(self) -> tuple[Kind, ...]:
+        """The kinds of scope that it runs on."""
+        return ("whole", "group", "covariate", "axis") if self.needs_order else ("whole", "group")
 
     @abstractmethod
     def value(self, sample: Sample) -> Array:

@@ -39,7 +39,7 @@ class Function(Statistic):
             seed_globals(rng)
             thetas = sets.convention.thetas(np.tile(theta, (len(rows), 1)))
             try:
-                for row, own in zip(grid.for_user(rows) if scope.group is None else rows[:, points], thetas):
+                for row, own in zip(grid.for_user(rows) if scope.kind == "whole" else rows[:, points], thetas):
                     values.append(as_number(self.function(row, own) if self.needs_theta else self.function(row), "it"))
             except Exception as error:
                 at = sets.convention.thetas(theta[None])[0]

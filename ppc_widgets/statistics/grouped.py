@@ -14,14 +14,14 @@ class Groups(Statistic):
 
     label = "χ² between groups"
     two_sided = False
+    scopes = ("whole", "factor")
 
     def applies(self, scope: Scope) -> bool:
-        has_groups = scope.group is None and scope.dataset.group_codes is not None
-        return has_groups and 1 < len(scope.grouping[1]) < len(scope.grouping[0])
+        return super().applies(scope) and scope.grouping is not None and 1 < len(scope.runs[1]) < len(scope.runs[0])
 
     def _means(self, rows: Array, scope: Scope) -> tuple[Array, Array]:
         """Each group's mean, less the mean of all, and its size."""
-        order, starts = scope.grouping
+        order, starts = scope.runs
         sums, sizes = np.add.reduceat(rows.take(order, axis=1), starts, axis=1), np.diff(starts, append=len(order))
         return sums / sizes - sums.sum(axis=1, keepdims=True) / len(order), sizes
 
@@ -35,14 +35,56 @@ class Groups(Statistic):
     def sentence(self, tension: Tension) -> str:
         (means,), sizes = self._means(tension.sample.z, scope := tension.sample.scope)
         worst = int(abs(means * np.sqrt(sizes)).argmax())
-        name = list(scope.dataset.members())[worst]
+        assert scope.grouping is not None
+        name, of = list(scope.grouping.members())[worst], f" of {scope.grouping.name}" * bool(scope.grouping.name)
         return (
-            f"the groups differ more than the model allows, {name} the most ({means[worst]:+.2g}σ a point): "
+            f"the groups{of} differ more than the model allows, {name} the most ({means[worst]:+.2g}σ a point): "
             "a missed offset or effect for each group"
         )
 
     def repair(self, tension: Tension) -> Repair:
         (means,), sizes = self._means(tension.sample.z, tension.sample.scope)
         rest = tension.z.copy()
-        rest[tension.sample.scope.grouping[0]] -= np.repeat(means, sizes)
+        rest[tension.sample.scope.runs[0]] -= np.repeat(means, sizes)
         return Repair.between(tension.z, rest, cost=len(sizes))
+
+
+@by_default
+class Slopes(Statistic):
+    """Σ_g (w · u_g)², where u_g is x within group g, centred and of unit length: each group's own slope."""
+
+    label = "χ² of the groups' slopes"
+    two_sided = False
+    needs_order = True
+    least_points = 8
+    scopes = ("within groups",)
+
+    def _ramps(self, scope: Scope) -> Array:
+        starts = scope.runs[1]
+        sizes, x = np.diff(starts, append=scope.size), scope.x - scope.x.min()
+        centred = x - np.repeat(np.add.reduceat(x, starts) / sizes, sizes)
+        lengths = np.repeat(np.sqrt(np.add.reduceat(centred**2, starts)), sizes)
+        return np.divide(centred, lengths, out=np.zeros(scope.size), where=lengths > 1e-12 * x.max())
+
+    def _slopes(self, rows: Array, scope: Scope) -> Array:
+        return np.add.reduceat(rows * scope.cached(self._ramps), scope.runs[1], axis=1)
+
+    def value(self, sample: Sample) -> Array:
+        slopes = self._slopes(sample.w, sample.scope)
+        return np.vecdot(slopes, slopes)
+
+    def searches_for(self, scope: Scope) -> str:
+        return "a slope for each group"
+
+    def sentence(self, tension: Tension) -> str:
+        scope = tension.sample.scope
+        assert scope.grouping is not None and scope.coordinate is not None
+        name = list(scope.grouping.members())[abs(self._slopes(tension.sample.z, scope)[0]).argmax()]
+        return f"the groups drift apart along {scope.coordinate.name}, {name} the most: a missed slope for each group"
+
+    def repair(self, tension: Tension) -> Repair:
+        scope = tension.sample.scope
+        slopes, sizes = self._slopes(tension.sample.z, scope)[0], np.diff(scope.runs[1], append=scope.size)
+        return Repair.between(
+            tension.z, tension.z - np.repeat(slopes, sizes) * scope.cached(self._ramps), cost=len(sizes) + 1
+        )

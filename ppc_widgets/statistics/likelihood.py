@@ -21,7 +21,7 @@ class LogLikelihood(Statistic):
     needs_theta = is_summary = is_about_noise = True
 
     def value(self, sample: Sample) -> Array:
-        if sample.scope.group is None:
+        if sample.scope.kind == "whole":
             return sample.data_sets.log_likelihood.ravel()
         return sample.scope.of(sample.data_sets.log_density).sum(axis=-1).ravel()
 
@@ -43,7 +43,7 @@ class OwnLogLikelihood(LogLikelihood):
     name = "log_likelihood"
 
     def applies(self, scope: Scope) -> bool:
-        return scope.group is None
+        return scope.kind == "whole"
 
     def value(self, sample: Sample) -> Array:
         grid, sets = sample.scope.dataset.grid, sample.data_sets

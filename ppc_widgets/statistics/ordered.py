@@ -12,6 +12,7 @@ from ..uniformity.ks import LEVEL
 from .base import Repair, Statistic, Tension, by_default
 from .sample import Sample
 from .scope import Scope, period_text
+from .scopes import WithinGroups
 
 _DENSE_WIDTH = 4  # Wider windows start every quarter of their width, which keeps the scan linear in n.
 
@@ -20,6 +21,24 @@ class Ordered(Statistic):
     needs_order = True
     two_sided = False
     least_points = 8
+    # Along a covariate a smooth fault is far likelier than a local or a periodic one.
+    weight_along_several = 0.35
+    _least_places = 8  # Distinct values of a covariate.
+
+    def applies(self, scope: Scope) -> bool:
+        if not super().applies(scope):
+            return False
+        return scope.kind != "covariate" or len(np.unique(scope.x)) >= self._least_places
+
+
+class Smooth(Ordered):
+    """A projection on polynomials, which needs no sorting and so can follow each draw's fitted values too."""
+
+    scopes = ("whole", "group", "covariate", "axis", "fitted")
+    _least_places = 2
+
+    def applies(self, scope: Scope) -> bool:
+        return super().applies(scope) or (scope.kind == "axis" and scope.coordinate is not None)
 
 
 def _along(tension: Tension) -> str:
@@ -30,19 +49,23 @@ def _along(tension: Tension) -> str:
 
 @by_default
 class Autocorrelation(Ordered):
-    """Σ wᵢ wᵢ₊₁ / n."""
+    """Σ wᵢ wᵢ₊₁ / n. Within groups, only over neighbours in the same group."""
 
     label = "correlation of neighbours"
     two_sided = True
+    scopes = ("whole", "group", "covariate", "axis", "within groups")
 
     def value(self, sample: Sample) -> Array:
-        return np.vecdot(sample.w[:, 1:], sample.w[:, :-1]) / sample.scope.size
+        scope, w = sample.scope, sample.w
+        earlier = w[:, :-1] * scope.are_neighbours if isinstance(scope, WithinGroups) else w[:, :-1]
+        return np.vecdot(w[:, 1:], earlier) / scope.size
 
     def searches_for(self, scope: Scope) -> str:
         return "correlated noise"
 
     def sentence(self, tension: Tension) -> str:
-        r = f"(r = {self.value(tension.sample)[0]:.2f})"
+        where = {"within groups": "within each group ", "covariate": f"along {_along(tension)} "}
+        r = f"{where.get(tension.sample.scope.kind, '')}(r = {np.median(tension.real):.2f})"
         if tension.high:
             return f"neighbouring residuals agree {r}: correlated noise, or structure that the model misses"
         return f"neighbouring residuals alternate {r}: over-fitting, or differenced data"
@@ -52,18 +75,21 @@ class Autocorrelation(Ordered):
         z, repairs = tension.z, []
         for memory in (0, 0.3, 0.55, 0.75):
             past = np.convolve(z, np.append(0, memory ** np.arange(20.0)))[: len(z)]
+            if isinstance(scope := tension.sample.scope, WithinGroups):
+                past[1:] *= scope.are_neighbours
             repairs.append(Repair.between(z, z - past * (past @ z / (past @ past or 1)), cost=2 + bool(memory) / 2))
         return max(repairs, key=lambda repair: repair.gain or 0)
 
 
 @by_default
-class Trend(Ordered):
+class Trend(Smooth):
     """Σₖ (w · pₖ)², over orthonormal polynomials pₖ of x up to degree 4."""
 
     label = "χ² taken up by a quartic"
+    weight_along_several = 1.0
 
     def _terms(self, sample: Sample) -> Array:
-        return np.vecdot(sample.w[:, None], sample.scope.polynomials)
+        return sample.project(sample.w, slice(None))
 
     def value(self, sample: Sample) -> Array:
         return np.square(self._terms(sample)).sum(axis=1)
@@ -78,7 +104,7 @@ class Trend(Ordered):
             return f"residuals wave slowly along {x}: the model has the wrong overall shape"
         negative, positive, cause = [
             ("lie below the model", "lie above the model", "offset"),
-            (f"fall along {x}", f"rise along {x}", "slope"),
+            (f"fall along {x}", f"rise along {x}", "gradient" if tension.sample.scope.kind == "axis" else "slope"),
             (f"arch along {x}", f"sag along {x}", "curvature"),
         ][degree]
         return f"residuals {positive if terms[degree] > 0 else negative}: a missed {cause}"
@@ -157,14 +183,15 @@ class Bump(Ordered):
 
 
 @by_default
-class Spread(Ordered):
+class Spread(Smooth):
     """Σₖ (|w| · pₖ)² / var |w|, over the orthonormal polynomials of degrees 1 and 2 (after Glejser 1969)."""
 
     label = "χ² of change in scatter"
+    weight_along_several = 0.7
     is_about_noise = True
 
     def _terms(self, sample: Sample) -> Array:
-        return np.vecdot(sample.abs_w[:, None], sample.scope.polynomials[1:3]) / np.sqrt(1 - 2 / np.pi)
+        return sample.project(sample.abs_w, slice(1, 3)) / np.sqrt(1 - 2 / np.pi)
 
     def value(self, sample: Sample) -> Array:
         return np.square(self._terms(sample)).sum(axis=1)
@@ -175,13 +202,18 @@ class Spread(Ordered):
     def sentence(self, tension: Tension) -> str:
         terms, x = self._terms(tension.sample)[0], _along(tension)
         degree = int(abs(terms).argmax())
-        shapes = [(f"shrinks along {x}", f"grows along {x}"), ("peaks in the middle", "peaks at the ends")]
+        shapes = [
+            (f"shrinks along {x}", f"grows along {x}"),
+            (f"peaks in the middle of {x}", f"peaks at the ends of {x}"),
+        ]
         shape = shapes[degree][int(terms[degree] > 0)]
         return f"scatter {shape}, relative to the model's: the errors depend on {x} in the wrong way"
 
     def repair(self, tension: Tension) -> Repair:
         """Divide by a scale whose log is quadratic in x, fitted by Fisher scoring. Its geometric mean is 1."""
         polynomials, z = tension.sample.scope.polynomials[1:3], tension.z
+        if tension.sample.scope.kind == "axis":  # Its values are sums, which no longer hold the pixels' scatter.
+            return Repair(z, float(self.value(tension.sample)[0] / 2 - 3))
         rest = z
         for _ in range(12):
             step = polynomials @ (rest**2 / (np.mean(rest**2) or 1)) / 2 @ polynomials
@@ -209,7 +241,8 @@ class Periodogram(Ordered):
         period = 1 / scope.periodogram.best_frequency(tension.z)
         if period > scope.periodogram.span / 2:
             return "residuals swing once or twice across the data: a broad feature that the model misses"
-        return f"residuals repeat with period {period_words(scope, period)}: a missed periodic signal"
+        along = "" if scope.kind in ("whole", "group") else f" along {_along(tension)}"
+        return f"residuals repeat with period {period_words(scope, period)}{along}: a missed periodic signal"
 
     def repair(self, tension: Tension) -> Repair:
         periodogram, size = tension.sample.scope.periodogram, tension.sample.scope.size

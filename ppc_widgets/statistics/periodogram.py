@@ -1,5 +1,7 @@
 """The periodogram of residuals on any sampling, in n log n time."""
 
+from enum import Enum
+
 import numpy as np
 from scipy import fft
 
@@ -13,18 +15,26 @@ _ALIASES = 12
 _NUMBERS_AT_ONCE = 1 << 19
 
 
+class Depth(Enum):
+    """How far uneven x is searched, as the most cycles per point and in all."""
+
+    DEEP = (DEEP_CYCLES, DEEP_CYCLES)
+    SOME = (2, DEEP_CYCLES // 2)
+    NYQUIST = (0, 0)
+
+
 class Periodogram:
     """P(f) = |Σ w e^(−2πifx)|² / n, which has mean 1 for white noise of unit variance (Schuster 1898).
 
     The points are summed into an even grid that is fine enough for the highest frequency, and transformed. The search
     starts at one cycle across the data. On evenly spaced x, with gaps or without, it ends at the Nyquist frequency.
-    Uneven x has none, and is searched to `DEEP_CYCLES` if `is_deep`, or else to 2n cycles.
+    Uneven x has none, and is searched as far as `depth` says, but at least to n/2 cycles.
     """
 
-    def __init__(self, x: Array, is_deep: bool) -> None:
+    def __init__(self, x: Array, depth: Depth) -> None:
         self._x = x - x[0]
         self.span = span = self._x[-1]
-        most = max(len(x) / 2, DEEP_CYCLES if is_deep else min(2 * len(x), DEEP_CYCLES / 2))
+        most = max(len(x) / 2, min(depth.value[0] * len(x), depth.value[1]))
         cell = _regular_step(self._x)
         cycles = most if cell is None else min(most, span / (2 * cell))
         if cell is None or span / cell > _CELLS_PER_CYCLE * cycles:

@@ -25,6 +25,16 @@ class DataSets(ABC):
     def residuals(self) -> Array: ...
 
     @property
+    def fitted(self) -> Array:
+        """What the model predicts for each point, `(draws or 1, points)`."""
+        raise NotImplementedError("These data sets have no fitted values.")
+
+    @property
+    def fitted_polynomials(self) -> Array:
+        """`(draws or 1, degrees, points)`."""
+        raise NotImplementedError("These data sets have no fitted values.")
+
+    @property
     def log_density(self) -> Array:
         raise NotImplementedError("A simulator gives no density.")
 
@@ -37,8 +47,12 @@ class DataSets(ABC):
 class Sample:
     """Data sets on one scope. Each array has one row per data set, and its points in order of `x`."""
 
-    def __init__(self, data_sets: DataSets, scope: Scope) -> None:
+    def __init__(self, data_sets: DataSets, scope: Scope, whole: "Sample | None" = None) -> None:
+        """`whole` is the same data sets on the whole scope, whose arrays can be used again."""
         self.data_sets, self.scope = data_sets, scope
+        # A view of all points from another side shares their rms.
+        is_view = scope.kind in ("covariate", "axis", "fitted", "factor") and scope.dataset.order is None
+        self._whole = (whole or Sample(data_sets, Scope.whole(scope.dataset))) if is_view else None
 
     def _rows(self, values: Array) -> Array:
         return self.scope.of(values.reshape(-1, values.shape[-1]))
@@ -71,11 +85,25 @@ class Sample:
     @cached_property
     def w(self) -> Array:
         """z / rms z, which shows a pattern whatever the size of the errors."""
+        if self._whole:
+            return self.scope.of(self._whole.w)
         return self.z * (1 / np.sqrt(np.where(self.mean_square > 0, self.mean_square, 1.0)))[:, None]
 
     @cached_property
     def abs_w(self) -> Array:
-        return abs(self.w)
+        """|w|. Along an axis, it is each slice's sum of |w| less their mean."""
+        if self._whole is None:
+            return abs(self.w)
+        sizes = self._whole.abs_w
+        return self.scope.of(sizes - sizes.mean(axis=1, keepdims=True) if self.scope.kind == "axis" else sizes)
+
+    def project(self, rows: Array, degrees: slice) -> Array:
+        """`rows`, such as `w`, on the orthonormal polynomials of x: `(rows, degrees)`."""
+        if self.scope.coordinate:
+            return np.vecdot(rows[:, None], self.scope.polynomials[degrees])
+        # Each draw has its own fitted values. Fixed ones would hold a trace of the real data, and none of a replicate.
+        by_draw = rows.reshape(len(self.data_sets.theta), -1, 1, self.scope.size)
+        return np.vecdot(by_draw, self.data_sets.fitted_polynomials[:, None, degrees]).reshape(len(rows), -1)
 
 
 class _Given(DataSets):

@@ -28,7 +28,20 @@ def _coordinates(observed: Observed) -> list[Tree]:
     if observed.x is None:
         return []
     name, _, unit = observed.x_name.partition(" [")  # It is "index", "x" or "x [unit]".
-    return [{"name": name, "values": observed.x, "unit_name": unit.removesuffix("]"), "is_row_order": name == "index"}]
+    return [
+        {
+            "name": name,
+            "values": observed.x,
+            "unit_name": unit.removesuffix("]"),
+            "is_row_order": name == "index",
+            "axis": None,
+        }
+    ]
+
+
+def _groupings(observed: Tree) -> list[Tree]:
+    codes = observed["group_codes"]
+    return [] if codes is None else [{"name": "", "codes": codes, "labels": observed["group_names"]}]
 
 
 def _check(saved: Tree) -> Tree:
@@ -38,7 +51,9 @@ def _check(saved: Tree) -> Tree:
         **_unchanged(saved, "draw_index", "replicates", "pointwise", "fit_log_likelihood"),
         "reading": check_reading.report(check),
         "observed": {
-            **_unchanged(saved["observed"], "values", "shape", "present", "unit_name", "group_codes", "group_names"),
+            **_unchanged(saved["observed"], "values", "shape", "present", "unit_name"),
+            "groupings": _groupings(saved["observed"]),
+            "column_names": [],
             "coordinates": _coordinates(check.observed),
         },
         "settings": {**saved["settings"], "fitted": True},
@@ -48,6 +63,7 @@ def _check(saved: Tree) -> Tree:
                 "key": column.key,
                 "label": column.label,
                 "group": column.group,
+                "along": None,
                 "remark": check_reading.verdict(check, column.key),
             }
             for column in check.columns
@@ -56,6 +72,7 @@ def _check(saved: Tree) -> Tree:
         "tensions": check.tensions,
         "uniformity": vars(check.uniformity),
         "mean_residuals": check.profile.mean,
+        "fitted_values": check.profile.mean[:0],
         "per_draw": 1,
         "kept_per_draw": 1,
     }
