@@ -16,7 +16,6 @@ FOREIGN_LOOKUPS = {
     ("ppc_widgets.inputs.chains", "type(chain)"),
     ("ppc_widgets.jobs.frozen", "self._copy(value.__self__)"),
     ("ppc_widgets.jobs.task", "self._sink if threading.current_thread() is self._thread else self._stream"),
-    ("ppc_widgets.plots.histogram", "axes"),
 }
 
 

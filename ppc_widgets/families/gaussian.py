@@ -27,12 +27,12 @@ class Gaussian(Family):
     def half_log_determinant(self, points: int) -> Array:
         raise NotImplementedError
 
-    def log_likelihood_of(self, residuals: Array) -> Array:
-        points = residuals.shape[-1]
-        return -0.5 * np.vecdot(residuals, residuals) - self.half_log_determinant(points) - points * _LOG_ROOT_TWO_PI
+    def log_peak(self, points: int) -> Array:
+        return -self.half_log_determinant(points) - points * _LOG_ROOT_TWO_PI
 
     def log_likelihood(self, y: Array) -> Array:
-        return self.log_likelihood_of(self.residuals(y))
+        residuals = self.residuals(y)
+        return self.log_peak(y.shape[-1]) - 0.5 * np.vecdot(residuals, residuals)
 
 
 class Normal(Gaussian):
@@ -63,7 +63,12 @@ class Normal(Gaussian):
         return data
 
     def residuals(self, y: Array, place: Array | None = None) -> Array:
-        return (y - self.mean) * (1 / self.sd)
+        gaps = y - self.mean
+        return (
+            np.divide(gaps, self.sd, out=gaps)
+            if np.broadcast(gaps, self.sd).shape == np.shape(gaps) != ()
+            else gaps / self.sd
+        )
 
     def half_log_determinant(self, points: int) -> Array:
         log_sd = np.log(np.atleast_1d(self.sd))

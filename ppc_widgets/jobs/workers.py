@@ -52,6 +52,12 @@ def is_child_process() -> bool:
     return multiprocessing.parent_process() is not None or os.getpid() != _OWNER
 
 
+def _packed(value: Any) -> tuple[bytes, list[pickle.PickleBuffer]]:
+    """Pickled before anything is sent, so that a failure can be sent instead. Arrays are not copied for it."""
+    buffers: list[pickle.PickleBuffer] = []
+    return pickle.dumps(value, pickle.HIGHEST_PROTOCOL, buffer_callback=buffers.append), buffers
+
+
 def _serve(connection: socket.socket, niceness: int) -> None:
     """A worker's whole life: call what it is sent, and send back the value or the error."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
@@ -61,10 +67,10 @@ def _serve(connection: socket.socket, niceness: int) -> None:
         while True:
             function, arguments = pickle.load(stream)
             try:
-                reply = pickle.dumps((function(*arguments), None), pickle.HIGHEST_PROTOCOL)
+                reply = _packed((function(*arguments), None))
             except Exception as error:
-                reply = pickle.dumps((None, error))
-            pickle.dump(reply, stream)
+                reply = _packed((None, error))
+            pickle.dump(reply, stream, pickle.HIGHEST_PROTOCOL)
             stream.flush()
             del arguments, reply
 
@@ -164,7 +170,8 @@ class Worker:
             while not multiprocessing.connection.wait([self._socket], 0.5):
                 if not self._process.is_alive():  # Its own children may keep the socket open.
                     raise EOFError
-            value, error = pickle.loads(pickle.load(stream))
+            reply, buffers = pickle.load(stream)
+            value, error = pickle.loads(reply, buffers=buffers)
         except Exception as failure:
             self.kill()
             value, error = None, WorkerCrashError(f"A worker process was lost ({failure!r}).")

@@ -69,12 +69,13 @@ class Scale:
         """Set the limits, the scale and the ticks of one axis."""
         start, end = self.forward(self.low - pad), self.forward(self.high + pad)
         limits = self.inverse(np.array([start - 0.06 * (end - start), end + 0.06 * (end - start)]))
-        axis, set_scale = getattr(axes, f"{direction}axis"), getattr(axes, f"set_{direction}scale")
+        is_x = direction == "x"
+        axis, set_scale = (axes.xaxis, axes.set_xscale) if is_x else (axes.yaxis, axes.set_yscale)
         if self.kind != "linear":
             set_scale("function", functions=(self.forward, self.inverse))
         elif axis.get_scale() != "linear":
             set_scale("linear")
-        getattr(axes, f"set_{direction}lim")(*limits)
+        (axes.set_xlim if is_x else axes.set_ylim)(*limits)
         if self.kind == "linear":
             ticks = style.round_ticks(limits[0], limits[1], room // 6)
             ticks = ticks[ticks % 1 == 0] if pad else ticks
@@ -117,7 +118,9 @@ def paired_histogram(axes: Axes, real: Array, synthetic: Array, room: int = 26, 
     scale.apply(axes, room=room, pad=0.5 * (whole and scale.kind == "linear"))
     for values, is_real in ((finite_synthetic, False), (finite_real[: 0 if is_line else None], True)):
         if len(values):
-            edges = _edges(values, scale, whole, bins)
+            # Real values come once for each draw, and so are fewer than they seem.
+            distinct = np.count_nonzero(np.diff(values)) + 1
+            edges = _edges(values, scale, whole, min(bins, max(4, int(distinct**0.5 / 1.3))) if is_real else bins)
             counts = np.histogram(values, edges)[0]
             bars(axes, edges, counts / max(1, counts.max()), is_real)
     if is_line:

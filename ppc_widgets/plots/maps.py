@@ -11,6 +11,7 @@ from matplotlib.patches import Ellipse
 from ..arrays import Array
 from . import style
 
+GAP = "#BBBBBB"
 _MOST_PIXELS = 512  # Along a side; larger images are averaged in blocks.
 
 
@@ -30,7 +31,7 @@ def show_image(axes: Axes, image: Array, norm: Normalize, colours: str, label: s
     extent = -0.5, shown.shape[1] * size[1] - 0.5, -0.5, shown.shape[0] * size[0] - 0.5
     aspect: Literal["equal", "auto"] = "equal" if max(image.shape) <= 1.6 * min(image.shape) else "auto"
     drawn = axes.imshow(shown, colours, norm, aspect=aspect, interpolation="nearest", origin="lower", extent=extent)
-    axes.set(xlim=(-0.5, image.shape[1] - 0.5), ylim=(-0.5, image.shape[0] - 0.5), facecolor="#BBBBBB")
+    axes.set(xlim=(-0.5, image.shape[1] - 0.5), ylim=(-0.5, image.shape[0] - 0.5), facecolor=GAP)
     bar = axes.figure.colorbar(drawn, axes.inset_axes((1.03, 0, 0.045, 1)))
     bar.outline.set_linewidth(0.5)
     style.set_ticks(bar.ax.yaxis, style.round_ticks(norm.vmin or 0, norm.vmax or 0, 5), 90)

@@ -95,12 +95,11 @@ def trace(axes: Axes, steps: Array, values: Array, dropped: Array, discard: int)
         style.set_ticks(axes.yaxis, style.round_ticks(low, high, 3), 90)
 
 
-def binned_residuals(axes: Axes, x: Array, z: Array, sd: float | None, is_logarithmic: bool) -> None:
+def binned_residuals(axes: Axes, x: Array, z: Array, bins: int, sd: float | None, is_logarithmic: bool) -> None:
     """Mean residuals in bins of equal count along sorted `x`, over the band that holds 95% of such means.
 
     Without an `sd`, as for counts, each bin's own rms stands in. Few points are also shown one by one, faintly.
     """
-    bins = int(np.clip(np.sqrt(len(x)), 2, 30))
     # A bin never splits the points at one x.
     starts = np.unique(np.searchsorted(x, x[np.linspace(0, len(x), bins, endpoint=False).astype(int)]))
     counts = np.diff(starts, append=len(x))
@@ -113,10 +112,10 @@ def binned_residuals(axes: Axes, x: Array, z: Array, sd: float | None, is_logari
     axes.stairs(reach, edges, baseline=-reach, fill=True, color=style.BAND, linewidth=0)
     axes.axhline(0, color=style.SYNTHETIC, linewidth=0.7)
     top = 1.15 * max(abs(means).max(), reach.max())
-    if sd is not None and len(x) <= 2000:
-        axes.plot(x, z, ".", color=style.REAL, alpha=0.25, markersize=3, markeredgewidth=0)
+    if sd is not None and 2 * len(starts) < len(x) <= 2000:
+        axes.plot(x, z, ".", color=style.REAL, alpha=0.3, markersize=5, markeredgewidth=0)
         top = max(top, 1.1 * np.quantile(abs(z), 0.98))
-    axes.plot(centres, means, "o-", color=style.REAL, markersize=4, linewidth=1)
+    axes.plot(centres, means, "o", color=style.REAL, markersize=4.5)
     axes.set(xscale="log" if is_logarithmic else "linear", xlim=edges[[0, -1]], ylim=(-top, top))
     style.set_ticks(axes.yaxis, style.round_ticks(-top, top, 4), 60)
     if not is_logarithmic:

@@ -1,7 +1,9 @@
 """What a check keeps of its draws. Each collector computes a piece on a worker, and merges the pieces in order."""
 
+import math
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
+from functools import cached_property
 from typing import ClassVar
 
 import numpy as np
@@ -10,13 +12,13 @@ from ..arrays import Array, Rows
 from ..jobs.errors import UserFunctionError, blame
 from ..statistics import Sample, Statistic
 from ..uniformity.ks import normal_ks_distance
-from .pit import Profile, location_and_scale
+from .pit import location_and_scale
 from .predictives import Predicted
 from .request import Column, Request
 from .setup import Setup
 
 PROFILED = 256  # Draws over which each point's residual is averaged.
-_FITTED_DRAWS = 64
+_FEW_DRAWS, _MANY_POINTS, _REFERENCE_DRAWS = 64, 5000, 2000
 _KEPT_NUMBERS = 1 << 19  # Of replicates, unless one for each draw is more.
 _MOST_KEPT_NUMBERS = 6_000_000
 
@@ -31,6 +33,10 @@ class Chunk:
     draw: int  # The first one's number.
     replicate: int = 0  # Of the first data set, among those of its draw.
 
+    @cached_property
+    def pit_scores(self) -> Array:
+        return self.sets.randomised(self.setup.places) if self.setup.predictive.step else self.sets.residuals
+
     def first(self, values: Array, draws: int) -> Array | None:
         """What `values` has of the run's first `draws`."""
         return values[: draws - self.draw] if self.draw < draws else None
@@ -41,8 +47,13 @@ class Collector(ABC):
 
     of_real_data: ClassVar[bool] = True
 
-    def __init__(self) -> None:
-        self._rows = Rows(0)
+    def __init__(self, setup: Setup) -> None:
+        self._rows = Rows(self.expected_rows(setup))
+
+    @staticmethod
+    def expected_rows(setup: Setup) -> int:
+        """Room for these is set aside at once."""
+        return 0
 
     @staticmethod
     @abstractmethod
@@ -106,6 +117,10 @@ class KeptReplicates(Collector):
     of_real_data = False
 
     @staticmethod
+    def expected_rows(setup: Setup) -> int:
+        return math.prod(kept_sizes(setup))
+
+    @staticmethod
     def compute(chunk: Chunk) -> Array | None:
         draws, each = kept_sizes(chunk.setup)
         kept = chunk.first(chunk.sets.data[:, : max(0, each - chunk.replicate)], draws)
@@ -114,6 +129,10 @@ class KeptReplicates(Collector):
 
 class Pointwise(Collector):
     """The real points' log-densities, at the draws whose replicates are kept."""
+
+    @staticmethod
+    def expected_rows(setup: Setup) -> int:
+        return kept_sizes(setup)[0]
 
     @staticmethod
     def compute(chunk: Chunk) -> Array | None:
@@ -132,68 +151,83 @@ class FitLogLikelihood(Collector):
         return chunk.request.likelihood.value(Sample(chunk.sets, chunk.setup.scopes[None]))
 
 
-class RealResiduals(Collector):
-    """Their moments over the first draws, and a few whole rows."""
+class Moments(Collector):
+    """Each point's mean and variance over the first draws, in place of the rows themselves."""
 
-    _ROWS, _POINTS = 64, 20_000
-
-    def __init__(self) -> None:
-        super().__init__()
-        self._count, self._first = 0, np.empty(0)
-        self._sums = self._squares = np.zeros(1)
-
-    @staticmethod
-    def compute(chunk: Chunk) -> Array | None:
-        return chunk.first(chunk.sets.residuals[:, 0], PROFILED) if chunk.draw < PROFILED else None
+    def __init__(self, setup: Setup) -> None:
+        self.count, self.first = 0, np.empty(0)
+        self._sums, self._squares = np.empty(0), np.empty(0)
 
     def merge(self, piece: Array) -> None:
         """Row by row, so that no sum depends on how the batches were cut."""
-        self._first = self._first if self._count else piece[0].copy()
-        super().merge(self._summary(piece))
-        for row in piece - self._first:
-            self._sums, self._squares = self._sums + row, self._squares + row * row
-        self._count += len(piece)
-
-    def _summary(self, piece: Array) -> Array:
-        return piece[: max(0, self._ROWS - self._count), :: 1 + piece.shape[1] // self._POINTS]
+        if not self.count:
+            self.first, self._sums, self._squares = piece[0].copy(), *np.zeros((2, piece.shape[1]))
+        for row in piece - self.first:
+            self._sums += row
+            self._squares += np.square(row, out=row)
+        self.count += len(piece)
 
     @property
     def mean(self) -> Array:
-        return self._first + self._sums / self._count if self._count else self._first
+        return self.first + self._sums / max(1, self.count)
+
+    @property
+    def variance(self) -> Array:
+        return np.maximum(self._squares / self.count - np.square(self._sums / self.count), 1e-300)
 
 
-class FittedValues(RealResiduals):
-    """The same for the model's predictions, to which the reading and the pictures refer."""
+class RealResiduals(Moments):
+    @staticmethod
+    def compute(chunk: Chunk) -> Array | None:
+        return chunk.first(chunk.sets.residuals[:, 0], _averaged(chunk.setup)) if chunk.draw < PROFILED else None
+
+
+def _averaged(setup: Setup) -> int:
+    """The draws over which residuals are averaged. Many points each depend on the draw so little that fewer do."""
+    return PROFILED if len(setup.dataset.values) <= _MANY_POINTS else PROFILED // 4
+
+
+class RandomisedResiduals(Moments):
+    """Of values that come in steps. The KS plot is made from these."""
 
     @staticmethod
     def compute(chunk: Chunk) -> Array | None:
-        scopes = chunk.setup.scopes
-        if chunk.draw >= _FITTED_DRAWS or all(scopes[column.scope].kind != "fitted" for column in chunk.setup.columns):
-            return None
-        return chunk.first(
-            np.broadcast_to(chunk.sets.fitted, (len(chunk.sets.theta), scopes[None].size)), _FITTED_DRAWS
-        )
-
-    def _summary(self, piece: Array) -> Array:
-        return piece[:0]
+        is_wanted = chunk.setup.predictive.step and chunk.draw < _averaged(chunk.setup)
+        return chunk.first(chunk.pit_scores[:, 0], _averaged(chunk.setup)) if is_wanted else None
 
 
-class PitScores(RealResiduals):
-    """The same for the randomised residuals, from which the KS plot is made."""
+class FittedValues(Moments):
+    """The model's predictions, to which the reading and the pictures refer."""
 
     @staticmethod
     def compute(chunk: Chunk) -> Array | None:
-        if chunk.draw >= PROFILED:
+        setup, scopes = chunk.setup, chunk.setup.scopes
+        is_pictured = setup.dataset.is_map and setup.predictive.has_density
+        if chunk.draw >= _FEW_DRAWS or not (
+            is_pictured or any(scopes[c.scope].kind == "fitted" for c in setup.columns)
+        ):
             return None
-        scores = chunk.sets.randomised(chunk.setup.places) if chunk.setup.predictive.step else chunk.sets.residuals
-        return chunk.first(scores[:, 0], PROFILED)
+        return chunk.first(np.broadcast_to(chunk.sets.fitted, (len(chunk.sets.theta), scopes[None].size)), _FEW_DRAWS)
 
-    def _summary(self, piece: Array) -> Array:
-        return location_and_scale(piece)
 
-    def profile(self) -> Profile:
-        variance = self._squares / self._count - np.square(self._sums / self._count)
-        return Profile(self.mean, np.maximum(variance, 1e-300), self.finish(), self._first)
+class ResidualRows(Collector):
+    """Whole rows of the real residuals, or an even sample of their points, which show how far the draws move them."""
+
+    @staticmethod
+    def compute(chunk: Chunk) -> Array | None:
+        if chunk.draw >= _FEW_DRAWS:
+            return None
+        rows = chunk.sets.residuals[:, 0]
+        return chunk.first(np.ascontiguousarray(rows[:, :: 1 + rows.shape[1] // _MANY_POINTS]), _FEW_DRAWS)
+
+
+class LocationAndScale(Collector):
+    """Of the real residuals at each draw."""
+
+    @staticmethod
+    def compute(chunk: Chunk) -> Array | None:
+        draws = _averaged(chunk.setup)
+        return chunk.first(location_and_scale(chunk.pit_scores[:, 0]), draws) if chunk.draw < draws else None
 
 
 class ReferenceDistances(Collector):
@@ -203,10 +237,9 @@ class ReferenceDistances(Collector):
 
     @staticmethod
     def compute(chunk: Chunk) -> Array | None:
-        if chunk.setup.is_fitted or chunk.draw >= 2000:
+        if chunk.setup.is_fitted or chunk.draw >= _REFERENCE_DRAWS:
             return None
-        scores = chunk.sets.randomised(chunk.setup.places) if chunk.setup.predictive.step else chunk.sets.residuals
-        return chunk.first(normal_ks_distance(np.sort(scores[:, 0], axis=1)), 2000)
+        return chunk.first(normal_ks_distance(np.sort(chunk.pit_scores[:, 0], axis=1)), _REFERENCE_DRAWS)
 
 
 COLLECTORS: tuple[type[Collector], ...] = (
@@ -216,7 +249,9 @@ COLLECTORS: tuple[type[Collector], ...] = (
     Pointwise,
     FitLogLikelihood,
     RealResiduals,
+    RandomisedResiduals,
     FittedValues,
-    PitScores,
+    ResidualRows,
+    LocationAndScale,
     ReferenceDistances,
 )

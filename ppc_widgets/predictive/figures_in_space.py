@@ -51,7 +51,12 @@ def draw_covariates(canvas: Canvas, result: CheckRecord) -> None:
     for index, (axes, scope) in enumerate(zip(grid, shown)):
         assert scope.coordinate is not None
         sd = None if result.is_discrete and scope.kind != "axis" else 1.0
-        series.binned_residuals(axes, scope.x, scope.of(result.mean_residuals), sd, scope.coordinate.is_logarithmic)
+        z = scope.of(result.mean_residuals)
+        # A slice of an image is a bin already.
+        bins = min(len(z), 40) if scope.kind == "axis" else int(np.clip(len(z) ** 0.4, 2, 30))
+        series.binned_residuals(axes, scope.x, z, bins, sd, scope.coordinate.is_logarithmic)
+        some = slice(None, None, 1 + len(z) // 1000)
+        axes.plot(scope.x[some], scope.polynomials @ z @ scope.polynomials[:, some], color=style.INK, linewidth=0.9)
         is_tense, pvalue, name = trend(scope)
         title = "fitted values" if scope.label == FITTED else scope.coordinate.name
         style.heading(axes, title, f"{name}: {pvalue_text(pvalue)}" if name else "", is_tense)
@@ -60,7 +65,13 @@ def draw_covariates(canvas: Canvas, result: CheckRecord) -> None:
         )
         axes.set_facecolor("#FDF1E7" if is_tense else "white")
     rest = f" ({len(shown)} of {len(scopes)} shown)" if len(shown) < len(scopes) else ""
-    canvas.key([(f"mean residual in a bin{rest}", style.REAL, "o"), ("95% band of that mean", style.BAND, "fill")])
+    canvas.key(
+        [
+            (f"mean residual in a bin{rest}", style.REAL, "o"),
+            ("95% band of that mean", style.BAND, "fill"),
+            ("fitted quartic", style.INK, "line"),
+        ]
+    )
 
 
 def draw_maps(canvas: Canvas, result: CheckRecord) -> None:
@@ -95,7 +106,7 @@ def draw_maps(canvas: Canvas, result: CheckRecord) -> None:
     panels = [
         ("data", where, data, values, "cividis", dataset.unit_name),
         ("model", "", model, values, "cividis", dataset.unit_name),
-        ("residuals", f"smoothed, σ = {sd:.2g} px", residuals, Normalize(-reach, reach), "RdBu_r", "σ"),
+        ("smoothed residuals", "", residuals, Normalize(-reach, reach), "RdBu_r", "σ"),
     ]
     grid = canvas.grid(3, 3, 2.15, None, 0.75, (1.0, 0), right=0.6, reuse=False)
     for axes, (title, remark, image, norm, colours, unit) in zip(grid, panels):
@@ -106,8 +117,9 @@ def draw_maps(canvas: Canvas, result: CheckRecord) -> None:
         style.label(axes, columns.label, rows.label if axes is grid[0] else "")
         if is_marked:
             maps.ring(axes, (centre[rows.axis or 0], centre[columns.axis or 0]), max(3 * sd, max(image.shape) / 25))
-    if is_marked:
-        canvas.key([(f"strongest feature, at data[{', '.join(map(str, centre))}]", style.INK, "ring")])
+    marks = [(f"strongest feature, at data[{', '.join(map(str, centre))}]", style.INK, "ring")] * is_marked
+    marks += [("masked", maps.GAP, "fill")] * bool(np.isnan(data).any())
+    canvas.key([*marks, (f"smoothing: a Gaussian of σ = {sd:.2g} px", "white", "fill")])
 
 
 def _smoothed_scores(z: Array, sd: float) -> Array:

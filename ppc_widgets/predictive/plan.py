@@ -42,7 +42,7 @@ class CheckPlan(Plan[CheckResult]):
         self._setup: Setup | None = None
         self._pilot: list[Array] = []
         self._orders: dict[int, list[Array]] = {ORDER: [], PILOT: []}
-        self._collectors = {kind: kind() for kind in COLLECTORS}
+        self._collectors: dict[type[Collector], Collector] = {}
 
     def retarget(self, target: int) -> None:
         count = len(self._setup.columns) if self._setup else 1
@@ -107,6 +107,7 @@ class CheckPlan(Plan[CheckResult]):
 
     def _fold_trial(self, rows: range, trial: tuple[Setup, Pieces]) -> None:
         self._setup, pieces = trial
+        self._collectors = {kind: kind(self._setup) for kind in COLLECTORS}
         self.retarget(self.target)
         if pieces:
             self._fold(rows, pieces)
@@ -148,13 +149,17 @@ class CheckPlan(Plan[CheckResult]):
             draws.values[draw_index[0]],
             is_impossible=setup.is_fitted and len(fit) > 0 and bool(np.isneginf(fit).all()),
             is_no_posterior=setup.is_fitted
-            and moves_too_far(residuals.finish(), points, fit, ndim, setup.predictive.noise),
+            and moves_too_far(self._of(collectors.ResidualRows).finish(), points, fit, ndim, setup.predictive.noise),
             state=state,
             done=count,
             target=self.target,
         )
+        scores = self._of(collectors.RandomisedResiduals) if setup.predictive.step else residuals
         distances = self._of(collectors.ReferenceDistances).finish(count).ravel()
-        uniformity = pit.uniformity(self._of(collectors.PitScores).profile(), distances)
+        uniformity = pit.uniformity(
+            pit.Profile(scores.mean, scores.variance, self._of(collectors.LocationAndScale).finish(), scores.first),
+            distances,
+        )
         each = collectors.kept_sizes(setup)[1]
         return CheckResult(
             observed=setup.dataset,

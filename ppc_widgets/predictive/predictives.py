@@ -51,8 +51,16 @@ class Prediction:
     """What the real data and all their replicates share at a few draws."""
 
     theta: Array
+    points: int
     family: Callable[[], Family]
     fitted: Callable[[], Array]  # (draws or 1, points)
+
+    @cached_property
+    def log_peak(self) -> Array:
+        """A Gaussian's log-likelihood at its mean."""
+        family = self.family()
+        assert isinstance(family, Gaussian)
+        return family.log_peak(self.points)
 
     @cached_property
     def polynomials(self) -> Array:
@@ -105,9 +113,7 @@ class Predicted(DataSets):
 class _Whitened(Predicted):
     @cached_property
     def log_likelihood(self) -> Array:
-        family = self._family()
-        assert isinstance(family, Gaussian)
-        return family.log_likelihood_of(self.residuals)
+        return self._prediction.log_peak - 0.5 * np.vecdot(self.residuals, self.residuals)
 
 
 @dataclass(frozen=True)
@@ -159,9 +165,12 @@ class Predictive(ABC):
         return self._sample(calls.family(self.grid), calls.generators, count)
 
     def _sample(self, family: Family, generators: Sequence[Generator], count: int) -> Array:
-        data = np.empty((len(generators), count, self.grid.size))
-        for draw, rng in enumerate(generators):
-            data[draw] = family.at_draw(draw).sample(rng, (1, count, self.grid.size))[0]
+        rows = [family.at_draw(draw).sample(rng, (1, count, self.grid.size)) for draw, rng in enumerate(generators)]
+        data = np.concatenate(rows, dtype=float) if len(rows) > 1 else np.asarray(rows[0], float)
+        if data.shape != (len(rows), count, self.grid.size):
+            raise ValueError(
+                f"{family.name}.sample gave shape {np.shape(rows[0])}; expected the shape that it was given."
+            )
         return self.lattice.nearest(data) if self.lattice else data
 
     @property
@@ -202,7 +211,7 @@ class Distribution(Predictive):
             values = family.fitted_values(self.typical)[:, 0]
             return np.broadcast_to(values, (len(values), self.grid.size))
 
-        prediction = Prediction(calls.theta, lambda: recorded, fitted)
+        prediction = Prediction(calls.theta, self.grid.size, lambda: recorded, fitted)
 
         def predicted(values: Array) -> Predicted:
             return kind(prediction, values, residuals)
@@ -238,7 +247,7 @@ class Sampler(Predictive):
         learned, family = self.learned or LearnedResiduals.identity(), cache(lambda: calls.family(self.grid))
         replicates = cache(lambda: self.replicates(calls, self.per_draw))
         scores = cache(lambda: learned.scores(replicates()))
-        prediction = Prediction(calls.theta, family, lambda: learned.fitted[None])
+        prediction = Prediction(calls.theta, self.grid.size, family, lambda: learned.fitted[None])
 
         def real_residuals(values: Array, places: Array | None) -> Array:
             own = learned.scores(self._smoothed(values, places))

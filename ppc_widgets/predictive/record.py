@@ -45,7 +45,7 @@ class CheckRecord(Entries[Comparison]):
     tensions: tuple[str, ...]  # The statistics behind a small `pvalue`, the leading one first.
     uniformity: Uniformity  # Each point's PIT value, and their KS test against a reference that allows for the fit.
     mean_residuals: Array  # (points,), over the posterior.
-    fitted_values: Array  # (points,): their mean over the posterior. Empty if no statistic ran along them.
+    fitted_values: Array  # (points,): their mean over the posterior. Empty if nothing needs them.
     draw_index: Array  # (replicates,): the row of `draws.values` behind each.
     per_draw: int  # Consecutive replicates share a draw, this many at a time.
     replicates: Array  # (kept, points): the first `kept_per_draw` replicates of each of the first draws.
