@@ -18,7 +18,7 @@ from .record import MockTable
 from .result import CalibrationResult
 from .verdict import judge
 
-MAX_MOCKS = 1_000_000
+MAX_MOCKS = 100_000
 _HOPELESS = 20  # If this many first mocks all fail, the function is at fault.
 
 

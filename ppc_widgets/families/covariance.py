@@ -12,7 +12,7 @@ from ..inputs.grid import Grid
 from ..inputs.numbers import unit_of
 from .parameters import REAL, BadParameterError, Parameter
 
-MAX_COVARIANCE_POINTS = 15_000
+MAX_COVARIANCE_POINTS = 10_000
 COV = Parameter(REAL, 2, name="cov")
 
 

@@ -11,7 +11,7 @@ from .grid import Grid
 from .groups import NO_GROUP, Grouping, read_grouping
 from .numbers import as_numbers, round_if_counts, unit_of
 
-MAX_POINTS = 20_000_000
+MAX_POINTS = 5_000_000
 
 
 @dataclass(frozen=True, eq=False)

@@ -64,12 +64,12 @@ class LocalCrew(Crew):
 
     is_ours = survives_losses = True
 
-    def __init__(self, program: Snapshot, count: int | None, niceness: int) -> None:
+    def __init__(self, program: Snapshot, count: int | None, niceness: int, working_bytes: int) -> None:
         super().__init__(program)
         # Each worker holds a copy of the program. All together may take half of the free memory.
-        room = psutil.virtual_memory().available // (2 * program.nbytes)
+        room = psutil.virtual_memory().available // (2 * (each := program.nbytes + working_bytes))
         if not room:
-            raise CannotTravelError(f"there is no memory for a copy of its {program.nbytes / 1e9:.1f} GB of variables")
+            raise CannotTravelError(f"there is no memory for a worker, which would need {each / 1e9:.1f} GB")
         self.most = min(count or workers.core_count(), room)
         self._size, self._niceness = min(count or 2, self.most), niceness
         self._queues: dict[workers.Worker, list[Pending]] = {}
@@ -234,10 +234,10 @@ def is_pool(choice: Any) -> bool:
     return callable(getattr(choice, "map", None))
 
 
-def hire(program: Snapshot, choice: Any, niceness: int) -> Crew:
+def hire(program: Snapshot, choice: Any, niceness: int, working_bytes: int) -> Crew:
     """The crew for the `workers=` argument."""
     if not is_pool(choice):
-        return LocalCrew(program, choice, niceness)
+        return LocalCrew(program, choice, niceness, working_bytes)
     if hasattr(choice, "get_executor"):
         choice = choice.get_executor(pure=False)
     if hasattr(getattr(choice, "_client", None), "scatter"):

@@ -48,6 +48,7 @@ class Plan(ABC, Generic[ResultT]):
     """The state of one run."""
 
     noun: str
+    working_bytes = 0  # What a worker needs beside its copy of the work.
     work: Work
     target: int
     computed = 0

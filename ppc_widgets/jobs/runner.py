@@ -37,7 +37,7 @@ class Runner:
     def __init__(self, plan: Plan[Any], workers: Any, background: bool) -> None:
         threads = workers if isinstance(workers, ThreadPoolExecutor) else None
         self.caller = (BackgroundCaller if background else Caller)(plan.work, threads)
-        self.staffing = Staffing(self.caller.program, workers, background)
+        self.staffing = Staffing(self.caller.program, workers, background, plan.working_bytes)
         self.switches = Switches()
         self._plan = plan
         self._paces: dict[Callable[..., Any], Pace] = defaultdict(Pace)

@@ -23,10 +23,10 @@ class Staffing:
 
     _forgone: ClassVar[float] = 0.0  # Seconds of earlier calls that warm workers would have helped with.
 
-    def __init__(self, program: Program, choice: Any, background: bool) -> None:
+    def __init__(self, program: Program, choice: Any, background: bool, working_bytes: int) -> None:
         if choice is not None and not is_pool(choice):
             choice = positive_count(choice, "workers (a count, an Executor or a pool)", most=1024)
-        self._program, self._choice = program, choice
+        self._program, self._choice, self._working_bytes = program, choice, working_bytes
         self._niceness = workers.BACKGROUND_NICENESS if background else 0
         self._is_possible = choice != 1 and not isinstance(choice, ThreadPoolExecutor)
         self._is_possible &= background or choice is not None or workers.core_count() > 1
@@ -45,7 +45,9 @@ class Staffing:
         try:
             if workers.is_child_process() and not is_pool(self._choice):
                 raise CannotTravelError("it is already another process's worker")
-            self.crew = hire(take_snapshot(self._program, copy_budget), self._choice, self._niceness)
+            self.crew = hire(
+                take_snapshot(self._program, copy_budget), self._choice, self._niceness, self._working_bytes
+            )
         except CannotTravelError as error:
             self.dismiss(str(error))
 
@@ -102,7 +104,7 @@ class Staffing:
         self.notes.append(f"The workers that you gave were lost ({error.args[0]!r}); this machine's took over.")
         self._choice = None
         try:
-            self.crew = hire(self.crew.program, None, self._niceness)
+            self.crew = hire(self.crew.program, None, self._niceness, self._working_bytes)
         except CannotTravelError as refusal:
             self.dismiss(str(refusal))
 

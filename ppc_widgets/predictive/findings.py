@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 
@@ -10,12 +11,13 @@ from ..jobs.errors import blame
 from ..results.report import pvalue_text
 from ..statistics import Tension
 from ..statistics.sample import real_sample
+from ..uniformity.combine import Pool
 from ..uniformity.ks import LEVEL
 from .setup import Setup
 from .verdict import TENSE, Test
 
 _MOST_FINDINGS = 4
-_MOST_RIVALS = 12
+_MOST_RIVALS = 16
 
 
 @dataclass(frozen=True)
@@ -28,7 +30,7 @@ class Finding:
 class _Explanation:
     tension: Tension
     residuals: Array  # Of all points, without this fault.
-    unexplained: list[Test]
+    unexplained: dict[Test, float]  # The tensions that it leaves, with their p-values then.
     gain: float | None
 
 
@@ -37,12 +39,18 @@ class Reader:
 
     def __init__(self, setup: Setup, residuals: Array, theta: Array) -> None:
         self._setup, self._residuals, self._theta = setup, residuals, theta
+        self._pool = cache(lambda test: Pool(test.synthetic[~np.isnan(test.synthetic)]))
 
     def findings(self, tense: list[Test], doubtful: Sequence[Test] = ()) -> list[Finding]:
         """A `doubtful` test is too weak to be reported by itself, but may be the best account of those in tension."""
         residuals, found = self._residuals, list[Finding]()
         while tense and len(found) < 2 * _MOST_FINDINGS:
-            rivals = [*tense[:_MOST_RIVALS], *doubtful[:_MOST_RIVALS]]
+            # Which group is off in scale is news; that it shares the whole data's pattern is not.
+            shared = {test.column.name for test in tense if test.scope.kind == "whole" and test.statistic.needs_order}
+            rivals = [
+                test for test in (*tense, *doubtful) if test.scope.kind != "group" or test.column.name not in shared
+            ]
+            rivals = rivals[:_MOST_RIVALS]
             accounts = {test: self._explain(test, tense, residuals) for test in rivals}
             test = min(rivals, key=lambda rival: self._rank(rival, accounts[rival], tense))
             best = accounts[test]
@@ -54,12 +62,13 @@ class Reader:
         return found
 
     def _rank(self, test: Test, account: _Explanation, tense: list[Test]) -> tuple[bool, float]:
-        """Lowest for the account with the best odds, if each tension that it leaves must be put down to chance."""
+        """Lowest for the account with the best odds, if the tension that it leaves must be put down to chance."""
         gain = -np.log(test.pvalue) if account.gain is None else account.gain + np.log(test.weight**2)
         is_vague = len(account.unexplained) == len(tense) or (
             account.gain is None and (test.statistic.is_summary or test not in tense)
         )
-        return is_vague, -gain - np.log(TENSE) * len(account.unexplained)
+        # Statistics that still fire echo each other, so only the strongest counts.
+        return is_vague, -gain - np.log(min(account.unexplained.values(), default=1))
 
     def _tension(self, test: Test, residuals: Array) -> Tension:
         sample, setup = real_sample(test.scope, residuals, self._theta), self._setup
@@ -72,21 +81,23 @@ class Reader:
         except Exception as error:
             raise blame(f"The repair of the statistic {test.column.name!r}", error) from error
         if repair is None:
-            return _Explanation(tension, residuals, [other for other in others if not other.statistic.is_summary], None)
+            left = {other: other.pvalue for other in others if not other.statistic.is_summary}
+            return _Explanation(tension, residuals, left, None)
         repaired = test.scope.put(residuals, repair.z)
-        unexplained = [other for other in others if self._persists(other, repaired)]
-        return _Explanation(tension, repaired, unexplained, repair.gain)
+        pvalues = {other: self._pvalue(other, repaired) for other in others if not other.statistic.is_summary}
+        left = {other: pvalue for other, pvalue in pvalues.items() if pvalue < TENSE or not other.is_built_in}
+        return _Explanation(tension, repaired, left, repair.gain)
 
     def shows(self, test: Test) -> bool:
         """Whether the tension is in the mean residuals, and not only in their scatter from draw to draw."""
-        return self._persists(test, self._residuals)
+        return self._pvalue(test, self._residuals) < TENSE
 
-    def _persists(self, test: Test, residuals: Array) -> bool:
-        """The user's own statistics are always reported."""
-        if not test.is_built_in or test.statistic.is_summary:
-            return not test.statistic.is_summary
-        value = test.statistic.value(real_sample(test.scope, residuals, self._theta))[0]
-        return bool(np.mean(test.synthetic >= value if test.evidence.high else test.synthetic <= value) < TENSE)
+    def _pvalue(self, test: Test, residuals: Array) -> float:
+        """Of these residuals, on the side of the tension. A statistic of the user's keeps its own."""
+        if not test.is_built_in:
+            return test.pvalue
+        value = test.statistic.value(real_sample(test.scope, residuals, self._theta))
+        return float(self._pool(test).tails(value)[not test.evidence.high][0])
 
     def _sentence(self, test: Test, tension: Tension, stronger: Test | None) -> str:
         try:

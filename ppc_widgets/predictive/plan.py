@@ -12,6 +12,7 @@ from ..inputs.grid import Grid
 from ..jobs.errors import WorkerCrashError
 from ..jobs.plan import Plan, Stage, State
 from ..jobs.streams import stream
+from ..uniformity.ks import Uniformity
 from . import collectors, pit
 from .collectors import COLLECTORS, Collector
 from .posterior import moves_too_far
@@ -25,6 +26,7 @@ from .verdict import Test, Verdict, run_tests
 from .work import ORDER, PILOT, CheckWork, Pieces
 
 MAX_PAIRS = 100_000_000
+_BYTES_PER_POINT = 500  # A worker holds about 60 arrays the size of the data.
 CollectorT = TypeVar("CollectorT", bound=Collector)
 
 
@@ -39,6 +41,7 @@ class CheckPlan(Plan[CheckResult]):
     ) -> None:
         self.work, self.target = work, target
         self._data, self._draws, self._notes = data, draws, notes
+        self.working_bytes = _BYTES_PER_POINT * len(data[0].values)
         self._setup: Setup | None = None
         self._pilot: list[Array] = []
         self._orders: dict[int, list[Array]] = {ORDER: [], PILOT: []}
@@ -127,6 +130,15 @@ class CheckPlan(Plan[CheckResult]):
     def _of(self, kind: type[CollectorT]) -> CollectorT:
         return cast(CollectorT, self._collectors[kind])
 
+    def _uniformity(self, setup: Setup, count: int) -> Uniformity:
+        scores = (
+            self._of(collectors.RandomisedResiduals) if setup.predictive.step else self._of(collectors.RealResiduals)
+        )
+        profile = pit.Profile(
+            scores.mean, scores.variance, self._of(collectors.LocationAndScale).finish(), scores.first
+        )
+        return pit.uniformity(profile, self._of(collectors.ReferenceDistances).finish(count).ravel())
+
     def result(self, state: State, notes: tuple[str, ...]) -> CheckResult | None:
         setup, count = self._setup, self.completed
         if setup is None or not count:
@@ -150,15 +162,10 @@ class CheckPlan(Plan[CheckResult]):
             is_impossible=setup.is_fitted and len(fit) > 0 and bool(np.isneginf(fit).all()),
             is_no_posterior=setup.is_fitted
             and moves_too_far(self._of(collectors.ResidualRows).finish(), points, fit, ndim, setup.predictive.noise),
+            uniformity=self._uniformity(setup, count),
             state=state,
             done=count,
             target=self.target,
-        )
-        scores = self._of(collectors.RandomisedResiduals) if setup.predictive.step else residuals
-        distances = self._of(collectors.ReferenceDistances).finish(count).ravel()
-        uniformity = pit.uniformity(
-            pit.Profile(scores.mean, scores.variance, self._of(collectors.LocationAndScale).finish(), scores.first),
-            distances,
         )
         each = collectors.kept_sizes(setup)[1]
         return CheckResult(
@@ -175,7 +182,7 @@ class CheckPlan(Plan[CheckResult]):
             comparisons=tuple(_comparison(test, reading.remark(test)) for test in verdict.tests),
             pvalue=verdict.pvalue,
             tensions=tuple(test.column.key for test in reading.tense),
-            uniformity=uniformity,
+            uniformity=reading.uniformity,
             mean_residuals=residuals.mean,
             fitted_values=fitted,
             draw_index=draw_index,
@@ -186,7 +193,7 @@ class CheckPlan(Plan[CheckResult]):
             kept_per_draw=each,
             pointwise=self._of(collectors.Pointwise).finish(used),
             fit_log_likelihood=fit[: collectors.PROFILED],
-            reading=reading.report(uniformity, (*notes, *setup.notes, *self._notes, *draws.notes)),
+            reading=reading.report((*notes, *setup.notes, *self._notes, *draws.notes)),
         )
 
 

@@ -35,6 +35,7 @@ class Reading:
     theta: Array  # Any one draw.
     is_impossible: bool  # The real data's likelihood is zero at every draw.
     is_no_posterior: bool
+    uniformity: Uniformity
     state: State
     done: int
     target: int
@@ -72,7 +73,8 @@ class Reading:
             return "constant" if test.shares.count else "undefined"
         return test.excluded if test.is_informative or test.excluded == NEEDS_FIT else "blind"
 
-    def report(self, uniformity: Uniformity, run_notes: tuple[str, ...]) -> Report:
+    def report(self, run_notes: tuple[str, ...]) -> Report:
+        uniformity = self.uniformity
         rows = [self._row(test) for test in self.verdict.tests]
         pit = f"{uniformity.distance:.3g}", f"< {uniformity.band:.2g}", "", "", "", ""
         remark = "outside the band" if uniformity.pvalue < LEVEL else ""
@@ -108,6 +110,10 @@ class Reading:
         if self._findings:
             sentences = tuple(finding.sentence for finding in self._findings)
             return f"Look harder: the data differ from what this model produces ({size}).", sentences, ""
+        if self._pit_speaks:
+            distance, band = self.uniformity.distance, self.uniformity.band
+            finding = f"KS plot: PIT values stray {distance:.2g} from uniform; the band is {band:.2g}."
+            return f"Look harder: the data are not spread as this model predicts ({progress}{ending}).", (finding,), ""
         if self.state == "failed":
             return f"No verdict: the run failed after {progress}.", (), ""
         if self.done < LEAST_REPLICATES:
@@ -115,6 +121,13 @@ class Reading:
         if not counted:
             return "No verdict: none of these statistics can tell any data from the model's. Try others.", (), ""
         return f"These statistics show no tension{' so far' * is_partial} ({size}).", (), self._coverage()
+
+    @property
+    def _pit_speaks(self) -> bool:
+        """Where the chosen statistics leave out `ks`, the KS plot stands in for it, but only when it is sure."""
+        is_covered = any(test.column.name == "ks" for test in self.verdict.tests)
+        is_exact = self.setup.predictive.has_density and self.done >= LEAST_REPLICATES
+        return is_exact and not is_covered and self.uniformity.pvalue < LEVEL / 25
 
     def _coverage(self) -> str:
         tests, counted, dataset = self.verdict.tests, self.verdict.weights, self.setup.dataset

@@ -43,12 +43,12 @@ def write_notebook(path, *cells):
 
 
 @contextmanager
-def server(kind, folder):
+def server(kind, folder, **variables):
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         port = probe.getsockname()[1]
     private = ("JUPYTER_CONFIG_DIR", "JUPYTER_DATA_DIR", "JUPYTERLAB_SETTINGS_DIR", "JUPYTERLAB_WORKSPACES_DIR")
-    environment = os.environ | {name: str(folder / ".jupyter" / name) for name in private}
+    environment = os.environ | {name: str(folder / ".jupyter" / name) for name in private} | variables
     settings = folder / ".jupyter/JUPYTERLAB_SETTINGS_DIR/@jupyterlab/apputils-extension"
     settings.mkdir(parents=True, exist_ok=True)
     (settings / "notification.jupyterlab-settings").write_text('{"fetchNews": "false"}')

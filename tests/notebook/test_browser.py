@@ -1,5 +1,9 @@
 """The panel in JupyterLab, Notebook 7 and Voila, in Chromium."""
 
+import shutil
+import sys
+from pathlib import Path
+
 import nbformat
 import pytest
 from playwright.sync_api import expect
@@ -104,9 +108,13 @@ def test_from_the_form_to_saved_files_by_clicks(lab, page):
     panel.get_by_label("median", exact=True).check()
     panel.get_by_label("find the burn-in").uncheck()
     expect(panel).to_contain_text("%%ppcheck sampler --data y --x x --stats default,median --discard")
+    panel.get_by_label("More x").select_option(["yerr", "y"])
+    expect(panel).to_contain_text("--x x,y,yerr")
+    panel.get_by_label("More x").select_option([])
+    expect(panel).to_contain_text("--x x --stats")
     click(page, "Run")
     expect(panel).to_contain_text("Finished: 4,000")
-    for view in ("Statistic", "Data", "Distribution", "Uniformity", "Periodogram", "Chain"):
+    for view in ("Statistic", "Data", "Covariates", "Distribution", "Uniformity", "Periodogram", "Chain"):
         open_tab(page, view)
     for name, file in (
         ("result", "ppc-result.npz"),
@@ -134,3 +142,18 @@ def test_other_front_ends(kind, tmp_path, page):
         watch_then_stop(page)
         open_tab(page, "Data")
         expect(page.get_by_text("had not ended")).to_be_hidden()
+
+
+def test_the_quickstart_runs_live_under_homebrews_layout(tmp_path, page):
+    """Homebrew's `sitecustomize` moves the prefixes to a link, so `sysconfig` and the modules disagree."""
+    (tmp_path / "opt").symlink_to(sys.base_prefix)
+    (tmp_path / "site").mkdir()
+    (tmp_path / "site/sitecustomize.py").write_text(f"import sys; sys.base_prefix = {str(tmp_path / 'opt')!r}")
+    shutil.copytree(Path(__file__).parents[2] / "notebooks", tmp_path, dirs_exist_ok=True)
+    with server("lab", tmp_path, PYTHONPATH=str(tmp_path / "site")) as address:
+        open_notebook(page, f"{address}/lab/tree/quickstart.ipynb?reset")
+        command(page, "notebook:run-all-cells")
+        panel = page.locator(".ppc-panel")
+        expect(panel).to_contain_text("Finished: 4,000")
+        expect(panel).to_contain_text("period 75.8")
+        expect(panel).not_to_contain_text("own process")

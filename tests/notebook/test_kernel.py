@@ -78,6 +78,15 @@ def test_a_mistake_is_a_one_line_usage_error(kernel, code, words):
     assert words in line
 
 
+def test_covariates_are_named_as_written_and_priors_are_not_fitted(kernel):
+    kernel.run("from scipy import stats; table = {'air mass': np.cos(9 * x)}; priors = {'level': stats.norm(2, 1)}")
+    kernel.run(f"%%ppcheck sampler --data y --x x, table['air mass'] -n 64 --out job --wait\n{LINE}")
+    assert {"trend[x]", "trend[air mass]"} <= set(kernel.value("list(job.result())"))
+    for line, body in (("priors", "Normal(level, yerr)"), ("sampler --not-fitted", LINE)):
+        assert "Error" not in kernel.run(f"%%ppcheck {line} --data y -n 64 --out job --wait\n{body}").text
+        assert kernel.value("job.result().settings['fitted']") is False
+
+
 def test_an_error_shows_the_users_lines_and_theta(kernel):
     kernel.run("def helper(theta):\n    return {}['<i>key']")
     cell = kernel.run("%%ppcheck sampler --data y\nscale = 1\nNormal(helper(theta), scale)")

@@ -30,7 +30,7 @@ def test_a_loaded_die():
     result = quick(None, [9, 0, 0, 0, 1, 0], fair_die, n_replicates=4000)
     assert result["log_likelihood"].below == result["log_likelihood"].equal == 0
     assert 0 < result.pvalue < 0.01
-    assert "0 of 4,000" in str(result)
+    assert "data[0]" in result.findings[0]
 
 
 @pytest.fixture(scope="module")

@@ -1,4 +1,4 @@
-"""Small seeded versions of the misfit and false-alarm benchmarks.
+"""Small seeded versions of the misfit and false-alarm benchmarks, on other data sets than theirs.
 
 Bounds lie about three binomial errors beyond the benchmarks' rates.
 """
@@ -6,37 +6,45 @@ Bounds lie about three binomial errors beyond the benchmarks' rates.
 import numpy as np
 import pytest
 
-from benchmarks.correct_cases import CASES
-from benchmarks.misfit_cases import SETTINGS
-from tests.helpers import quick
+from benchmarks.false_alarms import CASES, COSTLY
+from benchmarks.misfit_cases import KINDS, SETTINGS, as_simulator, checked
 
 
-def pvalues(make, count, lane=7):
-    for index in range(count):
-        fit = make(np.random.default_rng([lane, index]))
-        result = quick(fit.chain, fit.data, fit.model, n_replicates=400, rng=index, workers=1, **fit.options)
-        yield result.pvalue, result.uniformity.pvalue
+def results(make, count, lane=7):
+    return [checked(make(np.random.default_rng([lane, index])), index, 400) for index in range(count)]
 
 
 def test_false_alarms():
-    found = [pair for fit, _ in SETTINGS.values() for pair in pvalues(lambda rng, fit=fit: fit(rng, "none"), 250)]
-    overall, uniformity = np.mean(np.array(found) < 0.05, axis=0)
-    assert 0.02 <= overall <= 0.075
-    assert 0.015 <= uniformity <= 0.075
+    found = [item for fit, _ in SETTINGS.values() for item in results(lambda rng, fit=fit: fit(rng, "none"), 250)]
+    assert 0.025 <= np.mean([item.report().alert for item in found]) <= 0.075
+    assert 0.02 <= np.mean([item.uniformity.pvalue < 0.05 for item in found]) <= 0.075
 
 
-@pytest.mark.parametrize(("setting", "least"), [("known errors", 0.66), ("fitted sd", 0.64), ("Poisson", 0.58)])
-def test_power(setting, least):
-    fit, misfits = SETTINGS[setting]
+@pytest.mark.parametrize(
+    ("form", "count", "least"), [(lambda fit: fit, 30, 0.67), (as_simulator, 12, 0.6)], ids=["family", "simulator"]
+)
+def test_power_and_findings(form, count, least):
+    cases = [(fit, misfit) for fit, misfits in SETTINGS.values() for misfit in misfits[1:]]
     # Each misfit gets noise of its own, or one unlucky set would count ten times.
-    found = [
-        pair[0]
-        for lane, misfit in enumerate(misfits[1:])
-        for pair in pvalues(lambda rng, misfit=misfit: fit(rng, misfit), 30, lane)
+    flagged = [
+        (misfit, item.findings)
+        for lane, (fit, misfit) in enumerate(cases)
+        for item in results(lambda rng, fit=fit, misfit=misfit: form(fit(rng, misfit)), count, lane)
+        if item.report().alert
     ]
-    assert np.mean(np.array(found) < 0.05) >= least
+    assert len(flagged) / (count * len(cases)) >= least
+    assert (
+        np.mean([findings[0].partition(":")[0].partition("[")[0] in KINDS[misfit] for misfit, findings in flagged])
+        >= 0.77
+    )
+    assert np.mean([len(findings) for _, findings in flagged]) < 1.2
 
 
-@pytest.mark.parametrize("case", [name for name in CASES if "emcee" not in name and "10,000" not in name])
-def test_correct_models_of_other_kinds(case):
-    assert (np.array(list(pvalues(CASES[case], 60))) < 0.05).sum(axis=0).max() <= 8
+def test_correct_models_of_other_kinds():
+    """No case is far off by itself, and together they hold the level."""
+    cheap = [case for case in CASES if not any(word in case for word in COSTLY)]
+    alarms = {
+        case: sum(item.report().alert for item in results(CASES[case], 30, lane)) for lane, case in enumerate(cheap)
+    }
+    assert {case: count for case, count in alarms.items() if count > 6} == {}
+    assert 0.028 <= sum(alarms.values()) / (30 * len(cheap)) <= 0.07
