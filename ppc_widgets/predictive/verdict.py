@@ -20,7 +20,8 @@ TENSE = LEVEL / 4  # The p-value below which a statistic is named, once the over
 _BLIND = 0.75  # With more of its variance absorbed, a statistic sees a fault at less than half its size.
 _NEVER_HIDDEN = 0.001  # A tension as strong as this counts even so.
 _GROUP_SHARE = 0.2  # Of the false alarms, for all per-group statistics against the rest.
-ROW_ORDER, NEEDS_FIT = "row order", "needs a fit"  # Why a statistic may stand outside the verdict.
+# Why a statistic may stand outside the verdict.
+ROW_ORDER, NEEDS_FIT, FEW_POINTS = "row order", "needs a fit", "few points"
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,7 +75,7 @@ def run_tests(
         scope = along_fitted() if scope.kind == "fitted" else scope
         paired, values = at_draws[draws], np.ascontiguousarray(values)
         paired.flags.writeable = values.flags.writeable = False
-        excluded = ""
+        excluded = FEW_POINTS if scope.kind == "group" and scope.size < statistic.least_points_in_group else ""
         if statistic.needs_order and scope.coordinate and scope.coordinate.is_row_order:
             excluded = ROW_ORDER
         if statistic.needs_theta and not setup.is_fitted:

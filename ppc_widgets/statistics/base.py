@@ -70,6 +70,7 @@ class Statistic(ABC):
     two_sided: ClassVar[bool] = True  # False if only high values are a sign of trouble.
     needs_order: ClassVar[bool] = False  # It reads `sample.x`, or takes neighbours in the rows for neighbours in x.
     least_points: ClassVar[int] = 1
+    least_points_in_group: ClassVar[int] = 1  # In a smaller group it is shown, but stands outside the verdict.
     weight_along_several: ClassVar[float] = 1.0  # In the overall p-value, where it runs along each of several x.
     # It reads θ itself, and so means nothing where the draws were not fitted to these data.
     needs_theta: bool = False
