@@ -25,6 +25,13 @@ assert wide.result()["log_likelihood"].below == 1
 assert any(f"x = {place}" in str(spectrum.result()) for place in (6.3, 6.4))
 assert "period 11.0" in str(cycle.result()) and not cycle.result()["log_likelihood"].informative
 """,
+    "images": """
+import re
+place = re.match(r"source: an excess.* data.(\\d+), (\\d+)", source.result().findings[0]).groups()
+assert np.hypot(int(place[0]) - 45, int(place[1]) - 50) <= 2
+assert re.match(r"trend.altitude.: .*curvature", missed.result().findings[0])
+assert not repaired.result().tensions
+""",
     "calibration": """
 assert "Too narrow" in str(narrow.result())
 assert hidden.result().pvalue > 0.05 > exposed.result().pvalue
