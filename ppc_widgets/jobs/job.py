@@ -154,8 +154,8 @@ class Job(Generic[ResultT]):
             try:
                 with suppress(StoppedError):
                     while stage := self._next_stage():
-                        for rows, outcome in self._runner.outcomes(stage):
-                            self._fold(stage, rows, outcome)
+                        for batch in self._runner.outcomes(stage):
+                            self._fold(*batch)
                             on_batch()
             except BaseException as error:
                 self._error = error

@@ -40,7 +40,7 @@ class Stage:
     inputs: Callable[[range], Any] = lambda rows: None
     context: Any = None
     block: int = 1
-    is_trial: bool = False  # One first call of each function, which shows mistakes early.
+    is_trial: bool = False  # One first call of each function, which shows mistakes early. It may be run again.
     on_crash: Callable[[int], Any] = _fail  # The output for a row that kills its worker; or it raises.
 
 

@@ -26,6 +26,10 @@ _COMPARED_SECONDS, _MOST_COMPARED_ROWS = 0.02, 6
 _IDLE_PATIENCE, _BUSY_PATIENCE = 5.0, 60.0
 
 
+class _StaleTrialError(Exception):
+    """The caller has changed how it calls, so what the trial showed no longer stands."""
+
+
 class Runner:
     """Gives the outcomes of a plan's stages, as a plain loop in the user's process would.
 
@@ -61,8 +65,8 @@ class Runner:
             return 0.0
         return self._paces[stage.compute].seconds_for(stage.stop - self._cursor + self._plan.rows_after(stage))
 
-    def outcomes(self, stage: Stage) -> Iterator[tuple[range, Outcome]]:
-        """Consecutive batches that cover the stage."""
+    def outcomes(self, stage: Stage) -> Iterator[tuple[Stage, range, Outcome]]:
+        """Consecutive batches that cover the stage; or some, and then the trial again."""
         self._stage, self._cursor = stage, stage.start
         while self._cursor < stage.stop:
             self.switches.obey()
@@ -75,8 +79,13 @@ class Runner:
                         self._paces[stage.compute].record(len(rows), outcome.seconds)
                     if stage.is_trial:
                         self._trial, self._trial_seconds = stage, outcome.seconds
-                    yield rows, outcome
+                    yield stage, rows, outcome
                     self._cursor = rows.stop
+            except _StaleTrialError:
+                assert self._trial
+                self._trusted.clear()
+                yield from self.outcomes(self._trial)
+                return
             except CannotTravelError as error:
                 self.staffing.dismiss(str(error))
             except CrewLostError as error:
@@ -115,8 +124,8 @@ class Runner:
     def _as_plain_loop(self, stage: Stage, ours: Outcomes) -> Outcomes:
         """With no worker to confirm them, outcomes stand only once the caller sees no cause to doubt them."""
         while self.caller.comes_closer([outcome for _, outcome in ours]):
-            if self._trial:  # A function that counts its calls must see them all again.
-                self._here(self._trial, [range(1)])
+            if self._trial and not stage.is_trial:
+                raise _StaleTrialError
             ours = self._here(stage, [rows for rows, _ in ours])
         if not stage.is_trial:
             self.caller.settle()

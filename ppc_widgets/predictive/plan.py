@@ -110,6 +110,7 @@ class CheckPlan(Plan[CheckResult]):
 
     def _fold_trial(self, rows: range, trial: tuple[Setup, Pieces]) -> None:
         self._setup, pieces = trial
+        self.computed, self._pilot = 0, []
         self._collectors = {kind: kind(self._setup) for kind in COLLECTORS}
         self.retarget(self.target)
         if pieces:

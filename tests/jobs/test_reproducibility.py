@@ -79,7 +79,9 @@ def test_stopped_and_extended():
 @pytest.mark.parametrize("name", CARELESS)
 def test_a_simulator_with_its_own_generator(name):
     before = GLOBAL_GENERATOR.bit_generator.state, np.random.get_state(), random.getstate()
-    here, there = (quick(CHAIN, DATA, simulate=CARELESS[name], n_replicates=600, workers=count) for count in (1, 2))
+    here, there = (
+        quick(CHAIN, DATA + X / 3.7, simulate=CARELESS[name], n_replicates=600, workers=count) for count in (1, 2)
+    )
     assert len(set(there["mean"].synthetic)) == 600
     assert_same(here, there)
     np.testing.assert_equal((GLOBAL_GENERATOR.bit_generator.state, np.random.get_state(), random.getstate()), before)

@@ -201,7 +201,7 @@ def test_the_users_pool(make, tmp_path, expected):
     with make(2) as pool:
         assert_same(run(recording(tmp_path / "calls"), workers=pool), expected)
     callers = (tmp_path / "calls").read_text().split()
-    assert callers.count(str(os.getpid())) < len(callers) / 4
+    assert callers.count(str(os.getpid())) < len(callers) / 2
 
 
 def test_a_serial_pool(expected):
@@ -246,14 +246,21 @@ def test_a_thread_pool_leaves_the_users_own_draws_alone():
     assert mine == np.random.RandomState(3).rand(len(mine)).tolist()
 
 
-def test_a_background_job_is_not_starved_and_its_priority_does_not_stick(tmp_path):
-    def niceness(name, **options):
-        result = run(recording(tmp_path / name, lambda: os.nice(0)), workers=2, **options)
+def test_a_background_job_is_not_starved_and_its_priority_does_not_stick():
+    script = """
+import os, tempfile
+def niceness(**options):
+    with tempfile.NamedTemporaryFile("r") as log:
+        def model(theta, path=log.name):
+            with open(path, "a") as file:
+                print(os.nice(0), file=file)
+            return Normal(theta[0], 1)
+        result = check(np.linspace(-0.1, 0.1, 900), [0.0, 1.0], model, workers=2, progress=False, **options)
         result.result() if options else None
-        return max(map(int, (tmp_path / name).read_text().split())) - os.nice(0)
-
-    assert 0 < niceness("background", background=True) <= 4
-    assert niceness("blocking") == 0
+        return max(map(int, log.read().split())) - os.nice(0)
+print(niceness(background=True), niceness())
+"""
+    assert python(script).split() == ["4", "0"]
 
 
 def test_a_worker_has_one_thread_on_macos_and_takes_few_descriptors():
