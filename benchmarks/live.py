@@ -14,8 +14,8 @@ SLOW = f"%%ppcheck sampler --data y --x x -n 1000000 --out job\nburn()\n{LINE}"
 SETUP = """
 import ppc_widgets
 from ppc_widgets import Normal
-def burn():
-    end = time.thread_time() + 0.002
+def burn(cost=0.002):
+    end = time.thread_time() + cost
     while time.thread_time() < end: pass
 def spin():
     began = time.perf_counter()
@@ -50,6 +50,9 @@ def responsiveness(kernel, row):
     names = ("the cell returns (s)", "first picture (s)", "frames a second", "a foreground loop, during a job / alone")
     for name, value in zip(names, np.median(trials, axis=0)):
         row(name, value)
+    row("first picture of a 1 s model (s)", first_picture(kernel, SLOW.replace("burn()", "burn(1)"))[1])
+    kernel.run("job.cancel()")
+    kernel.listen(3)
 
 
 def leaks(kernel, row):

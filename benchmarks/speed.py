@@ -3,6 +3,7 @@
 import io
 import subprocess
 import sys
+import time
 from functools import partial
 
 import numpy as np
@@ -14,13 +15,21 @@ from .common import REPLICATES, Line, race, seconds, table
 PLAIN = ["mean", "std", "min", "max"]
 
 
-def numpy_loop(line):
+def burn(cost):
+    end = time.thread_time() + cost
+    while time.thread_time() < end:
+        pass
+
+
+def numpy_loop(line, cost=0.0):
     """As a careful user writes it: the real data's plain statistics and the normalisation are computed once."""
     rng, x, y, yerr = np.random.default_rng(0), line.x, line.y, line.yerr
     constant = -np.log(yerr * np.sqrt(2 * np.pi)).sum()
     real, rows = [y.mean(), y.std(), y.min(), y.max()], []
     for slope, intercept in line.draws:
         mean = slope * x + intercept
+        if cost:
+            burn(cost)
         fake = mean + yerr * rng.standard_normal(len(x))
         pair = [constant - 0.5 * np.sum(((data - mean) / yerr) ** 2) for data in (y, fake)]
         rows.append([*pair, fake.mean(), fake.std(), fake.min(), fake.max()])
@@ -77,7 +86,25 @@ def cold(name, points):
     return seconds(lambda: subprocess.run([sys.executable, "-W", "ignore", "-c", code], check=True))
 
 
+def costly(cost=0.002):
+    """The whole battery against the loop's five statistics, with a model that takes `cost` seconds a call."""
+    line = Line(1000)
+
+    def battery(workers):
+        def model(theta):
+            burn(cost)
+            return line.model(theta)
+
+        return ppc_widgets.check(line.draws, line.y, model, x=line.x, workers=workers, progress=False)
+
+    row = table("a 2 ms model, n = 1,000", "ours (s)", "loop (s)", "ratio")
+    theirs, *mine = race(partial(numpy_loop, line, cost), partial(battery, None), partial(battery, 1), rounds=3)
+    for name, time_taken in zip(("default workers", "one core"), mine):
+        row(name, time_taken, theirs, theirs / time_taken)
+
+
 def main():
+    costly()
     row = table("n", "ours", "against", "ours (s)", "theirs (s)", "ratio", "cold: ours (s)", "cold: theirs (s)")
     for points in (50, 1000, 20_000):
         line = Line(points)

@@ -144,10 +144,8 @@ def main():
         time_families(points, row)
     row = table("job", "seconds")
     for workers in (1, None):
-        run = partial(
-            ppc.check, np.zeros(10), np.zeros(5), slow_model, n_replicates=1000, workers=workers, progress=False
-        )
-        row(f"a 10 ms model, 1,000 replicates, workers={workers}", seconds(run))
+        run = partial(ppc.check, np.zeros(10), np.zeros(5), slow_model, workers=workers, progress=False)
+        row(f"a 10 ms model, workers={workers}", seconds(run))
     with tempfile.TemporaryDirectory() as folder:
         time_chains(Path(folder), row)
         time_results(Path(folder), row)

@@ -95,13 +95,15 @@ def trace(axes: Axes, steps: Array, values: Array, dropped: Array, discard: int)
         style.set_ticks(axes.yaxis, style.round_ticks(low, high, 3), 90)
 
 
-def binned_residuals(axes: Axes, x: Array, z: Array, bins: int, sd: float | None, is_logarithmic: bool) -> None:
+def binned_residuals(axes: Axes, x: Array, z: Array, bins: int, sd: float | None, is_logarithmic: bool) -> Array:
     """Mean residuals in bins of equal count along sorted `x`, over the band that holds 95% of such means.
 
     Without an `sd`, as for counts, each bin's own rms stands in. Few points are also shown one by one, faintly.
+    Returns the bins' centres.
     """
-    # A bin never splits the points at one x.
-    starts = np.unique(np.searchsorted(x, x[np.linspace(0, len(x), bins, endpoint=False).astype(int)]))
+    # The last bin takes what is left over, and a bin never splits the points at one x.
+    size = -(-len(x) // bins)
+    starts = np.unique(np.searchsorted(x, x[: len(x) - size // 2 : size]))
     counts = np.diff(starts, append=len(x))
     place = np.log(x) if is_logarithmic else x
     centres, means, squares = (np.add.reduceat(values, starts) / counts for values in (place, z, z * z))
@@ -120,3 +122,4 @@ def binned_residuals(axes: Axes, x: Array, z: Array, bins: int, sd: float | None
     style.set_ticks(axes.yaxis, style.round_ticks(-top, top, 4), 60)
     if not is_logarithmic:
         style.set_ticks(axes.xaxis, style.round_ticks(edges[0], edges[-1], 5), 36)
+    return centres

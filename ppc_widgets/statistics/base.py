@@ -1,5 +1,6 @@
 """What a statistic is: when it applies, its value, its tail, and what to say of a tension in it."""
 
+import math
 import re
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
@@ -120,6 +121,9 @@ def centres(real: Array, synthetic: Array) -> tuple[str, str]:
     low, middle, high = (synthetic[int(level * len(synthetic))] for level in (0.16, 0.5, 0.84))
     spread = float(high - low) / 2 if np.isfinite(low) and np.isfinite(high) else 0.0
     error = f" ± {number_text(float(f'{spread:.2g}'))}" if spread else ""
+    # Digits far below the spread are noise.
+    decimals = 2 - math.floor(math.log10(spread)) if spread else None
+    middle = middle if decimals is None else round(float(middle), decimals) + 0.0
     return number_text(real[len(real) // 2], spread), number_text(middle, spread) + error
 
 
