@@ -178,6 +178,7 @@ class CheckPlan(Plan[CheckResult]):
                 "vectorize": self.work.source.convention.vectorize,
                 "fitted": setup.is_fitted,
             },
+            run_notes=notes,
             family=setup.family,
             is_discrete=bool(setup.predictive.is_discrete),
             comparisons=tuple(_comparison(test, reading.remark(test)) for test in verdict.tests),

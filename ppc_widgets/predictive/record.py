@@ -38,6 +38,7 @@ class CheckRecord(Entries[Comparison]):
     draws: Draws
     seed: int  # Pass it as `rng` to repeat the run.
     settings: dict[str, Any]
+    run_notes: tuple[str, ...]  # Those of the notes that say how it ran: why not on workers, or how it ended.
     family: str
     is_discrete: bool
     comparisons: tuple[Comparison, ...]

@@ -62,6 +62,7 @@ COMPARISON = Record(
 CHECK = Record(
     "CheckResult",
     reading=REPORT,
+    run_notes=TupleOf(TEXT),
     observed=DATASET,
     draws=DRAWS,
     seed=INTEGER,

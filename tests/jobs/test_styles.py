@@ -41,7 +41,7 @@ def in_every_way(kernel, folder, note, definition, source, body):
         results[way] = load(folder / f"{way}.npz")
         assert_same(results[way], results["alone"])
     for way in ("workers", "background", "magic") if note is not None else ():
-        reasons = [line for line in results[way].notes if "own process" in line]
+        reasons = [line for line in results[way].run_notes if "own process" in line]
         assert [note in line for line in reasons] == ([True] if note else []), (way, reasons)
     return results["alone"]
 

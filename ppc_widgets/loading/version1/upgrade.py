@@ -47,7 +47,7 @@ def _groupings(observed: Tree) -> list[Tree]:
 def _check(saved: Tree) -> Tree:
     check = Check(saved)
     return {
-        **_unchanged(saved, "draws", "seed", "family", "is_discrete"),
+        **_unchanged(saved, "draws", "seed", "family", "is_discrete", "run_notes"),
         **_unchanged(saved, "draw_index", "replicates", "pointwise", "fit_log_likelihood"),
         "reading": check_reading.report(check),
         "observed": {
