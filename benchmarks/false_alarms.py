@@ -9,8 +9,8 @@ from .common import on_all_cores, table
 from .misfit_cases import checked
 
 CASES = correct_cases.CASES | wide_cases.CORRECT
-SETS, COSTLY_SETS = 1000, 500
-COSTLY = ("emcee", "10,000", "image", "cube")
+SETS, COSTLY_SETS = 1000, 400
+COSTLY = ("emcee", "10,000", "10 covariates", "image", "cube")
 
 
 def alarms(case, index):

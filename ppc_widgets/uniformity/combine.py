@@ -5,7 +5,7 @@ import numpy as np
 from ..arrays import Array
 from .ks import rank_pvalue
 
-_SMALLEST = 1e-30
+_SMALLEST, _LARGEST = 1e-30, 1e300
 _SHARPNESS = 0.5
 
 
@@ -35,9 +35,11 @@ def _upper_tail(pool: Array, values: Array) -> Array:
     threshold = pool[-top - 1]
     if np.isfinite(threshold) and np.isfinite(pool[-1]) and top and pool[-top] > threshold:
         beyond = values > pool[-min(top, 4)]
-        scale = (pool[-top:] - threshold).mean()
+        # The pool's largest value has a say in its own tail's scale, so any larger one must have the same.
+        farthest = np.minimum(values[beyond], _LARGEST)
+        scale = (pool[-top:] - threshold).mean() + np.maximum(farthest - pool[-1], 0) / top
         start = (min(top, 4) - 0.5) / (count + 1)
-        tail[beyond] = start * np.exp((pool[-min(top, 4)] - values[beyond]) / scale)
+        tail[beyond] = start * np.exp((pool[-min(top, 4)] - farthest) / scale)
     return np.maximum(tail, _SMALLEST)
 
 
