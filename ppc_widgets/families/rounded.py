@@ -1,4 +1,4 @@
-"""Continuous values that were recorded to a fixed step."""
+"""Continuous values that were rounded when they were recorded."""
 
 from collections.abc import Callable
 from typing import Any, Self
@@ -7,7 +7,7 @@ import numpy as np
 from numpy.random import Generator
 
 from ..arrays import Array, Shape
-from ..inputs.lattice import Lattice
+from ..inputs.lattice import Rounding
 from .base import Family, setting
 
 
@@ -15,7 +15,7 @@ class Rounded(Family):
     """`family`, stacked and of independent points, with each value standing for the whole step around it."""
 
     family: Family = setting()
-    lattice: Lattice = setting()
+    rounding: Rounding = setting()
 
     def at_draw(self, draw: int) -> Self:
         return self._with(family=self.family.at_draw(draw))
@@ -24,16 +24,16 @@ class Rounded(Family):
         return method(self, y)[mask]
 
     def cdf(self, y: Array) -> Array:
-        return self.family.cdf(y + self.lattice.step / 2)
+        return self.family.cdf(self.rounding.edges(y)[1])
 
     def sf(self, y: Array) -> Array:
-        return self.family.sf(y + self.lattice.step / 2)
+        return self.family.sf(self.rounding.edges(y)[1])
 
     def atom(self, y: Array) -> Array:
-        below = y - self.lattice.step
+        low, family = self.rounding.edges(y)[0], self.family
         # Below a support that starts at zero, a CDF's formula may give NaN or a negative number.
-        from_below = self.cdf(y) - (start := np.nan_to_num(self.cdf(below)).clip(0))
-        return from_below if start.max() < 0.999 else np.where(start < 0.999, from_below, self.sf(below) - self.sf(y))
+        from_below = self.cdf(y) - (start := np.nan_to_num(family.cdf(low)).clip(0))
+        return from_below if start.max() < 0.999 else np.where(start < 0.999, from_below, family.sf(low) - self.sf(y))
 
     def log_density(self, y: Array) -> Array:
         """The density at the recorded value or, where that is zero or infinite, its mean over the step."""
@@ -41,7 +41,8 @@ class Rounded(Family):
             density = self.family.log_density(y)
             if np.isfinite(density).all():
                 return density
-            return np.where(np.isfinite(density), density, np.log(self.atom(y) / self.lattice.step))
+            low, high = self.rounding.edges(y)
+            return np.where(np.isfinite(density), density, np.log(self.atom(y) / (high - low)))
 
     def sample(self, rng: Generator, shape: Shape) -> Array:
-        return self.lattice.nearest(self.family.sample(rng, shape))
+        return self.rounding.nearest(self.family.sample(rng, shape))

@@ -35,7 +35,7 @@ class Chunk:
 
     @cached_property
     def pit_scores(self) -> Array:
-        return self.sets.randomised(self.setup.places) if self.setup.predictive.step else self.sets.residuals
+        return self.sets.randomised(self.setup.places) if self.setup.predictive.has_steps else self.sets.residuals
 
     def first(self, values: Array, draws: int) -> Array | None:
         """What `values` has of the run's first `draws`."""
@@ -192,7 +192,7 @@ class RandomisedResiduals(Moments):
 
     @staticmethod
     def compute(chunk: Chunk) -> Array | None:
-        is_wanted = chunk.setup.predictive.step and chunk.draw < _averaged(chunk.setup)
+        is_wanted = chunk.setup.predictive.has_steps and chunk.draw < _averaged(chunk.setup)
         return chunk.first(chunk.pit_scores[:, 0], _averaged(chunk.setup)) if is_wanted else None
 
 

@@ -133,7 +133,9 @@ class CheckPlan(Plan[CheckResult]):
 
     def _uniformity(self, setup: Setup, count: int) -> Uniformity:
         scores = (
-            self._of(collectors.RandomisedResiduals) if setup.predictive.step else self._of(collectors.RealResiduals)
+            self._of(collectors.RandomisedResiduals)
+            if setup.predictive.has_steps
+            else self._of(collectors.RealResiduals)
         )
         profile = pit.Profile(
             scores.mean, scores.variance, self._of(collectors.LocationAndScale).finish(), scores.first

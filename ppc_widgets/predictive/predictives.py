@@ -18,7 +18,7 @@ from ..families.simulated import Simulated
 from ..families.source import Source
 from ..inputs.dataset import Dataset
 from ..inputs.grid import Grid
-from ..inputs.lattice import Lattice
+from ..inputs.lattice import Rounding
 from ..statistics import Scope
 from ..statistics.sample import DataSets
 from ..statistics.scope import orthonormal_polynomials
@@ -124,7 +124,7 @@ class Predictive(ABC):
     per_draw: int  # Replicates.
     is_discrete: bool = False
     typical: float = 0.0  # One of the real values, near their median.
-    lattice: Lattice | None = None  # To which the real data were rounded, and so the replicates are.
+    rounding: Rounding | None = None  # To which the real data were rounded, and so the replicates are.
 
     has_likelihood = True
     has_density = False  # Of single points.
@@ -144,9 +144,9 @@ class Predictive(ABC):
         return Distribution(grid, per_draw) if fitted and not isinstance(family, Joint) else Sampler(grid, per_draw)
 
     @property
-    def step(self) -> float:
-        """Between the values that the data can take; zero if they are continuous."""
-        return self.lattice.step if self.lattice else float(self.is_discrete)
+    def has_steps(self) -> bool:
+        """Whether the data are counts or were rounded."""
+        return bool(self.rounding or self.is_discrete)
 
     @property
     def pilot_draws(self) -> int:
@@ -171,7 +171,7 @@ class Predictive(ABC):
             raise ValueError(
                 f"{family.name}.sample gave shape {np.shape(rows[0])}; expected the shape that it was given."
             )
-        return self.lattice.nearest(data) if self.lattice else data
+        return self.rounding.nearest(data) if self.rounding else data
 
     @property
     def _counts(self) -> list[int]:
@@ -180,7 +180,10 @@ class Predictive(ABC):
         return [size] * (self.per_draw // size)
 
     def _smoothed(self, data: Array, places: Array | None) -> Array:
-        return data if places is None else data + self.step * (places - 0.5)
+        if places is None:
+            return data
+        low, high = self.rounding.edges(data) if self.rounding else (data - 0.5, data + 0.5)
+        return low + places * (high - low)
 
     @abstractmethod
     def predict(self, calls: Calls, data: Array) -> tuple[Predicted, Iterator[Predicted]]:
@@ -201,7 +204,7 @@ class Distribution(Predictive):
         family = calls.family(self.grid)
         kind = _Whitened if isinstance(family, Gaussian) else Predicted
         # A Gaussian has no edge for a step to straddle, so the step's middle serves.
-        recorded = Rounded(family, self.lattice) if self.lattice and kind is Predicted else family
+        recorded = Rounded(family, self.rounding) if self.rounding and kind is Predicted else family
 
         def residuals(values: Array, places: Array | None) -> Array:
             return recorded.residuals(self._smoothed(values, places) if kind is _Whitened else values, places)
@@ -240,7 +243,7 @@ class Sampler(Predictive):
         return self.learned is not None and len(self.learned.fitted) > 0
 
     def learn(self, pilot: Array, dataset: Dataset, rng: Generator) -> "Predictive":
-        smooth = self._smoothed(pilot, rng.random(pilot.shape) if self.step else None)
+        smooth = self._smoothed(pilot, rng.random(pilot.shape) if self.has_steps else None)
         return replace(self, learned=LearnedResiduals.from_pilot(smooth, Scope.whole(dataset).points))
 
     def predict(self, calls: Calls, data: Array) -> tuple[Predicted, Iterator[Predicted]]:
@@ -281,4 +284,4 @@ class Simulator(Sampler):
                 for theta, rng in zip(calls.theta, calls.generators)
             ]
         )
-        return self.lattice.nearest(data) if self.lattice else data
+        return self.rounding.nearest(data) if self.rounding else data

@@ -185,7 +185,7 @@ class Reading:
     def _repeats_hint(self) -> list[str]:
         values = self.setup.dataset.values
         means = next((test.synthetic for test in self.verdict.tests if test.column.key == "mean"), None)
-        if means is None or self.setup.predictive.step or self.setup.predictive.has_likelihood:
+        if means is None or self.setup.predictive.has_steps or self.setup.predictive.has_likelihood:
             return []
         repeats = len(means) - len(np.unique(means))
         # Data that repeat a value may come from few, and then replicates agree by chance.

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from ..arrays import Array
-from ..inputs.lattice import Lattice
+from ..inputs.lattice import Lattice, Rounding, SignificantFigures
 
 _LEAP = 30.0  # Error bars this many times the next smaller ones have a thousandth of their weight.
 _SILENT = 0.05  # The median |z| of real measurements is 0.67.
@@ -29,14 +29,17 @@ def weightless(values: Array, location: Array, scale: Array) -> Array:
     return np.zeros_like(mask) if mask.all() else mask
 
 
-def rounding(values: Array, noise: Callable[[], float], has_impossible: bool) -> Lattice | None:
-    """The step to which continuous `values` were rounded, if that could show in a statistic.
+def rounding(values: Array, noise: Callable[[], float], has_impossible: bool) -> Rounding | None:
+    """How continuous `values` were rounded, if that could show in a statistic.
 
     Rounding moves the empirical CDF by up to 0.2 step / σ, against a KS distance of 0.87 / √n by chance; it counts from
     a tenth of that. `noise` gives σ. A step over 2σ is no rounding, but the data's nature.
     """
     distinct = len(np.unique(values))
-    if distinct < 4 or (distinct == len(values) and not has_impossible) or not (lattice := Lattice.through(values)):
+    if distinct < 4 or (distinct == len(values) and not has_impossible):
         return None
-    steps = lattice.step / (noise() or np.inf)
-    return lattice if steps <= 2 and (has_impossible or steps * np.sqrt(len(values)) > 0.5) else None
+    if not (found := SignificantFigures.through(values) or Lattice.through(values)):
+        return None
+    low, high = found.edges(values)
+    steps = np.mean(high - low) / (noise() or np.inf)
+    return found if steps <= 2 and (has_impossible or steps * np.sqrt(len(values)) > 0.5) else None

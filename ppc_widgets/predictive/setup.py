@@ -14,7 +14,6 @@ from ..families.source import unambiguous_count
 from ..inputs.dataset import Dataset
 from ..inputs.grid import Grid
 from ..jobs.plan import Work
-from ..results.report import number_text
 from ..statistics import Scope
 from ..statistics.scopes import scopes_of
 from .predictives import CHUNK_NUMBERS, Calls, Predictive
@@ -77,9 +76,9 @@ def set_up(calls: Calls, probes: Calls, dataset: Dataset, grid: Grid, request: R
         predictive = replace(predictive, is_discrete=not (values % 1).any() and not np.any(simulations[:, ~mask] % 1))
     if not predictive.is_discrete:
         predictive = _with_rounding(predictive, family, probes, values)
-    if predictive.lattice:
-        step = f"{number_text(predictive.lattice.step)} {dataset.unit_name}".rstrip()
-        notes.append(f"The data are rounded to steps of {step}, and so the synthetic data are too.")
+    if predictive.rounding:
+        words = predictive.rounding.words(dataset.unit_name)
+        notes.append(f"The data are rounded to {words}, and so the synthetic data are too.")
     predictive = replace(
         predictive, typical=float(np.quantile(values[:: 1 + len(values) // 1000], 0.5, method="nearest"))
     )
@@ -122,7 +121,7 @@ def _with_rounding(predictive: Predictive, family: Family, probes: Calls, values
         return float(np.median(abs(first - second))) / 0.954  # That median is 0.954σ for normal noise.
 
     has_impossible = family.is_independent and (abs(family.residuals(values[None, None])) == IMPOSSIBLE).any()
-    return replace(predictive, lattice=rounding(values, noise, bool(has_impossible)))
+    return replace(predictive, rounding=rounding(values, noise, bool(has_impossible)))
 
 
 def _repeats(first: Array, second: Array) -> bool:

@@ -84,6 +84,25 @@ def test_rounded_data_have_rounded_replicates():
     assert (unit(NOISE.round(6)).replicates * 1e6 % 1).any()
 
 
+@pytest.mark.parametrize("source", ["normal", "scipy", "simulate"])
+def test_significant_figures_raise_no_alarm(source):
+    options = {
+        "normal": {"model": lambda theta: Normal(10, 1)},
+        "scipy": {"model": lambda theta: stats.norm(10, 1)},
+        "simulate": {"simulate": lambda theta, rng: rng.normal(10, 1, 400)},
+    }[source]
+    sets = np.random.default_rng(0).normal(10, 1, (20, 400))
+    results = [quick(None, [float(f"{value:.2g}") for value in data], **options) for data in sets]
+    assert all("rounded to 2 significant figures" in "".join(result.notes) for result in results)
+    assert sum(result.report().alert for result in results) <= 4
+
+
+@pytest.mark.parametrize(("mean", "step"), [(0, 0.1), (10, 0.1), (10, 0.5), (100, 1), (0.3, 0.25)])
+def test_a_fixed_step_is_not_taken_for_significant_figures(mean, step):
+    result = quick(None, np.rint((mean + NOISE) / step) * step, lambda theta: Normal(mean, 1))
+    assert f"steps of {step}," in result.notes[0]
+
+
 def test_an_exact_zero_under_expon_is_no_outlier():
     data = np.append(np.random.default_rng(0).exponential(1, 60).round(2), 0)
     result = quick(None, data, lambda theta: stats.expon())
