@@ -56,7 +56,8 @@ def draw_covariates(canvas: Canvas, result: CheckRecord) -> None:
         bins = min(len(z), 40) if scope.kind == "axis" else int(np.clip(len(z) ** 0.4, 2, 30))
         centres = series.binned_residuals(axes, scope.x, z, bins, sd, scope.coordinate.is_logarithmic)
         # Beyond the outer bins, a few points let the curve run wild.
-        some = slice(*np.searchsorted(scope.x, centres[[0, -1]]) + np.array([0, 1]), 1 + len(z) // 1000)
+        first, last = np.searchsorted(scope.x, centres[[0, -1]])
+        some = slice(first, last + 1, 1 + len(z) // 1000)
         axes.plot(scope.x[some], scope.polynomials @ z @ scope.polynomials[:, some], color=style.INK, linewidth=0.9)
         is_tense, pvalue, name = trend(scope)
         title = "fitted values" if scope.label == FITTED else scope.coordinate.name
