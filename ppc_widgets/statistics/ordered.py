@@ -1,6 +1,6 @@
 """Statistics of the residuals along a coordinate. Below, w = z / rms z, in order of x.
 
-A repair's cost is the log of the number of places searched, and 2 for each amplitude that is fitted.
+A repair's cost is the log of the number of places searched, 2 for each fitted amplitude, and 1 for a correlation.
 """
 
 from collections.abc import Iterator
@@ -71,13 +71,22 @@ class Autocorrelation(Ordered):
         return f"neighbouring residuals alternate {r}: over-fitting, or differenced data"
 
     def repair(self, tension: Tension) -> Repair:
-        """Predict each residual from the last, or from a fading mean of those before: ARMA(1, 1) noise."""
+        """Predict each residual from the last, or from a fading mean of those before: ARMA(1, 1) noise.
+
+        That is white noise plus a wandering part, which holds a share r / φ of the variance, where r is the correlation
+        of neighbours and φ its decay. So it also explains a scatter that is too large by that share.
+        """
         z, repairs = tension.z, []
         for memory in (0, 0.3, 0.55, 0.75):
             past = np.convolve(z, np.append(0, memory ** np.arange(20.0)))[: len(z)]
             if isinstance(scope := tension.sample.scope, WithinGroups):
                 past[1:] *= scope.are_neighbours
-            repairs.append(Repair.between(z, z - past * (past @ z / (past @ past or 1)), cost=2 + bool(memory) / 2))
+            slope = past @ z / (past @ past or 1)
+            repair = Repair.between(z, z - slope * past, cost=1 + bool(memory) / 2)
+            if memory and slope > 0:
+                white = np.mean(z**2) - z[1:] @ z[:-1] / len(z) / min(1, memory + slope)
+                repair = Repair(repair.z * np.sqrt(min(1, max(1, white) / np.mean(repair.z**2))), repair.gain)
+            repairs.append(repair)
         return max(repairs, key=lambda repair: repair.gain or 0)
 
 
@@ -247,7 +256,7 @@ class Periodogram(Ordered):
     def repair(self, tension: Tension) -> Repair:
         periodogram, size = tension.sample.scope.periodogram, tension.sample.scope.size
         frequency = periodogram.best_frequency(tension.z)
-        return tension.subtract(periodogram.waves(frequency), 3 + np.log(max(size, 2 * frequency * periodogram.span)))
+        return tension.subtract(periodogram.waves(frequency), 4 + np.log(max(size, 2 * frequency * periodogram.span)))
 
 
 def period_words(scope: Scope, period: float) -> str:
