@@ -123,10 +123,11 @@ def test_counts_stored_as_floats():
             quick(None, [1, 2, bad, 0.5], model)
 
 
-def test_an_image_has_no_order():
+def test_an_image_is_ordered_only_along_its_axes():
     result = quick(CHAIN, Y.reshape(5, 8), level, statistics=["default", lambda image: image[4, 7]])
-    assert list(result) == ["log_likelihood", "chi2", "outlier", "skew", "ks", "<lambda>"]
-    assert "need an order" in str(result)
+    assert {"source", "trend[axis 0]", "trend[axis 1]"} <= set(result)
+    assert "trend" not in result
+    assert set(result["<lambda>"].real) == {Y[-1]}
 
 
 def test_unsorted_x_gives_the_same_real_statistics():
