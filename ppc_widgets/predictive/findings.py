@@ -97,7 +97,7 @@ class Reader:
         if not test.is_built_in:
             return test.pvalue
         value = test.statistic.value(real_sample(test.scope, residuals, self._theta))
-        return float(self._pool(test).tails(value)[not test.evidence.high][0])
+        return float(self._pool(test).tails(value, as_member=False)[not test.evidence.high][0])
 
     def _sentence(self, test: Test, tension: Tension, stronger: Test | None) -> str:
         try:

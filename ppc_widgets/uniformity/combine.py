@@ -16,9 +16,13 @@ class Pool:
         self._order = np.argsort(values)
         self._sorted = values[self._order]
 
-    def tails(self, values: Array) -> tuple[Array, Array]:
-        """The shares of the pool at or above, and at or below, each value."""
-        return _upper_tail(self._sorted, values), _upper_tail(-self._sorted[::-1], -values)
+    def tails(self, values: Array, as_member: bool = True) -> tuple[Array, Array]:
+        """The shares of the pool at or above, and at or below, each value.
+
+        The pool's largest value has a say in the scale of its own tail. `as_member` gives any larger one the same say,
+        which is fair in a test, but levels off. Without it, tails fall on, and can rank strong tensions.
+        """
+        return _upper_tail(self._sorted, values, as_member), _upper_tail(-self._sorted[::-1], -values, as_member)
 
     def own_tails(self) -> Array:
         """`tails` of the pool's own values, in their order. Sorted keys are searched much faster."""
@@ -27,7 +31,7 @@ class Pool:
         return tails
 
 
-def _upper_tail(pool: Array, values: Array) -> Array:
+def _upper_tail(pool: Array, values: Array, as_member: bool) -> Array:
     """Past the largest few of the sorted pool an exponential takes over, so "far beyond all" outranks "just beyond"."""
     count = len(pool)
     tail = (count - np.searchsorted(pool, values) + 0.5) / (count + 1)
@@ -35,9 +39,8 @@ def _upper_tail(pool: Array, values: Array) -> Array:
     threshold = pool[-top - 1]
     if np.isfinite(threshold) and np.isfinite(pool[-1]) and top and pool[-top] > threshold:
         beyond = values > pool[-min(top, 4)]
-        # The pool's largest value has a say in its own tail's scale, so any larger one must have the same.
         farthest = np.minimum(values[beyond], _LARGEST)
-        scale = (pool[-top:] - threshold).mean() + np.maximum(farthest - pool[-1], 0) / top
+        scale = (pool[-top:] - threshold).mean() + as_member * np.maximum(farthest - pool[-1], 0) / top
         start = (min(top, 4) - 0.5) / (count + 1)
         tail[beyond] = start * np.exp((pool[-min(top, 4)] - farthest) / scale)
     return np.maximum(tail, _SMALLEST)
