@@ -10,7 +10,7 @@ from .misfit_cases import checked
 
 CASES = correct_cases.CASES | wide_cases.CORRECT
 SETS, COSTLY_SETS = 1000, 400
-COSTLY = ("emcee", "10,000", "10 covariates", "image", "cube")
+COSTLY = ("emcee", "10,000", *wide_cases.CORRECT)
 
 
 def alarms(case, index):

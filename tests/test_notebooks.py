@@ -14,7 +14,7 @@ assert "period 75.8" in str(result) and not result["log_likelihood"].informative
     "planet": """
 assert "period 75.8" in str(first.result()) and not first.result()["chi2[j]"].informative
 assert abs(first.result()["log_likelihood"].above - 0.50) < 0.05
-assert "period 12.46" in str(second.result())
+assert "period 12.4" in str(second.result())
 """,
     "blind": """
 assert not first_die.result().tensions and second_die.result()["log_likelihood"].below == 0

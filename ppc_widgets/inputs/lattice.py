@@ -24,6 +24,8 @@ class Lattice:
         if len(distinct) < 2:
             return None
         gaps = np.diff(distinct)
+        if gaps.min() < 1e-15 * gaps.max():  # More steps than a float can count.
+            return None
         for parts in range(1, _MOST_STEPS_IN_A_GAP + 1):
             # Counting steps gap by gap keeps the first guess's error from adding up.
             places = np.concatenate([[0], np.rint(gaps / (gaps.min() / parts)).cumsum()])

@@ -39,7 +39,7 @@ def _upper_tail(pool: Array, values: Array, as_member: bool) -> Array:
     threshold = pool[-top - 1]
     if np.isfinite(threshold) and np.isfinite(pool[-1]) and top and pool[-top] > threshold:
         beyond = values > pool[-min(top, 4)]
-        farthest = np.minimum(values[beyond], _LARGEST)
+        farthest = np.minimum(values[beyond], _LARGEST, dtype=float)
         scale = (pool[-top:] - threshold).mean() + as_member * np.maximum(farthest - pool[-1], 0) / top
         start = (min(top, 4) - 0.5) / (count + 1)
         tail[beyond] = start * np.exp((pool[-min(top, 4)] - farthest) / scale)
