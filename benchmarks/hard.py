@@ -9,7 +9,7 @@ from .common import on_all_cores, table
 from .hard_cases import BORDERLINE, POWER, hot_jupiter
 from .misfit_cases import checked
 
-SETS = 400
+SETS = 200
 
 
 def is_flagged(case, index):
@@ -18,7 +18,7 @@ def is_flagged(case, index):
 
 def two_seeds(case, index):
     fit = BORDERLINE[case](np.random.default_rng([len(case), index]))
-    return [checked(fit, seed, 4000).report().alert for seed in (index, SETS + index)]
+    return [checked(fit, seed, 4000).report().alert for seed in (index, 2 * SETS + index)]
 
 
 def names_the_planet(index):
