@@ -1,9 +1,11 @@
 """How memory and time grow with the data and with the replicates."""
 
+import json
+import subprocess
+import sys
 import threading
 import time
 
-import loky
 import numpy as np
 import psutil
 
@@ -53,8 +55,9 @@ def calibrating(mocks):
 
 
 def in_fresh_process(function, *args):
-    with loky.ProcessPoolExecutor(1) as pool:
-        return pool.submit(function, *args).result()
+    """Not in a pool, whose workers would start none of their own."""
+    code = f"from benchmarks.memory import *; print(json.dumps({function.__name__}(*{args})))"
+    return json.loads(subprocess.check_output([sys.executable, "-c", code]))
 
 
 def main():
