@@ -3,7 +3,19 @@
 import importlib
 import sys
 
-NAMES = ("speed", "memory", "width", "live", "calibration", "misfit", "false_alarms", "hard", "wide", "limits")
+NAMES = (
+    "speed",
+    "memory",
+    "width",
+    "live",
+    "calibration",
+    "misfit",
+    "false_alarms",
+    "hard",
+    "wide",
+    "likelihoods",
+    "limits",
+)
 
 if __name__ == "__main__":
     for name in sys.argv[1:] or NAMES:

@@ -9,7 +9,9 @@ from .calibration.calibrate import calibrate
 from .calibration.result import CalibrationResult
 from .families import (
     Binomial,
+    Censored,
     Family,
+    Mixture,
     Multinomial,
     MultivariateNormal,
     NegativeBinomial,
@@ -17,12 +19,14 @@ from .families import (
     Poisson,
     PowerSpectrum,
     StudentT,
+    Truncated,
 )
 from .inputs.draws import Draws
 from .jobs.errors import UserFunctionError, WorkerCrashError
 from .jobs.job import Job
 from .loading import load
 from .predictive.check import check
+from .predictive.joint_result import JointResult
 from .predictive.result import CheckResult
 from .refinement.refine import refine
 from .refinement.result import RefinementResult
@@ -35,10 +39,13 @@ __version__ = "0.1.0"
 __all__ = [
     "Binomial",
     "CalibrationResult",
+    "Censored",
     "CheckResult",
     "Draws",
     "Family",
     "Job",
+    "JointResult",
+    "Mixture",
     "Multinomial",
     "MultivariateNormal",
     "NegativeBinomial",
@@ -49,6 +56,7 @@ __all__ = [
     "RefinementResult",
     "Statistic",
     "StudentT",
+    "Truncated",
     "UserFunctionError",
     "WorkerCrashError",
     "calibrate",

@@ -11,6 +11,11 @@ def quick(*args, **options):
     return check(*args, **({"n_replicates": 200, "rng": 0, "progress": False} | options))
 
 
+def whole_blocks(*args, **options):
+    """The same, with as many draws as one vectorised call takes, so that `vectorize` adds none."""
+    return quick(*args, **({"n_replicates": 256} | options))
+
+
 def assert_same(first, second, rtol=0.0):
     assert list(first) == list(second)
     pairs = [

@@ -12,6 +12,7 @@ from ..families.either_form import is_untried
 from ..families.priors import Prior
 from ..families.source import Source
 from ..inputs.draws import as_draws
+from ..inputs.joint import count_values
 from ..jobs.errors import UserFunctionError, at_theta, blame
 from ..jobs.generators import seed_globals
 from ..jobs.plan import Work
@@ -59,7 +60,7 @@ class CalibrationWork(Work):
         mock = mock or self._try_functions(pool[6:9], fitted, rng)
         group = 1 if self.fit is not None else 2
         if self.fit is None and self.source.convention.vectorize:
-            group = int(np.clip(CALL_NUMBERS // (walkers * np.size(mock.data)), 1, _LARGEST_GROUP))
+            group = int(np.clip(CALL_NUMBERS // (walkers * count_values(mock.data)), 1, _LARGEST_GROUP))
         has_likelihood = self.log_likelihood is not None or (mock.grid is not None and fitted == tuple(range(ndim)))
         spread = np.ptp(np.quantile(pool[:, fitted], [0.1, 0.9], axis=0), axis=0)
         return Setup(pool[:, fitted], spread, ndim, fitted, walkers + walkers % 2, group, has_likelihood)
@@ -70,7 +71,7 @@ class CalibrationWork(Work):
     def _try_functions(self, truths: Array, fitted: tuple[int, ...], rng: np.random.Generator) -> Mock:
         mocks = [self._mock(truth, rng) for truth in truths[: 3 if self.source.convention.vectorize else 1]]
         if mocks[0].grid is not None:
-            self.source.verify(truths, mocks[0].grid, mocks[0].data.ravel())
+            self.source.verify(truths, mocks[0].grid, mocks[0].grid.flatten(mocks[0].data))
         for density in filter(None, (self.log_prob, self.log_likelihood)):
             density.verify(truths[:, fitted], [mock.data for mock in mocks])
         return mocks[0]

@@ -11,7 +11,7 @@ from ..arrays import Array
 from ..families.convention import Convention
 from ..families.source import Source, unambiguous_count
 from ..inputs.grid import Grid
-from ..inputs.numbers import as_numbers
+from ..inputs.joint import as_rows, count_values
 from ..jobs.errors import UserFunctionError, at_theta
 from .ensembles import LogProb
 
@@ -34,17 +34,14 @@ class Density:
         """The `data` argument for `copies` rows of theta per data set."""
         if not self.convention.vectorize:
             return [data for data in data_sets for _ in range(copies)]
-        stacked = as_numbers([np.asarray(data) for data in data_sets], "A mock under vectorize=True")
-        repeated = np.repeat(stacked, copies, axis=0)
-        repeated.flags.writeable = False
-        return repeated
+        return as_rows(data_sets, copies)
 
     def _paired(self, theta: Array, data_sets: list[Any]) -> Array:
         data = self._repeated(data_sets, len(theta) // len(data_sets))
         return self.convention.numbers(self.function, self.role, theta, data)
 
     def at(self, points: Array, data: Any) -> Array:
-        size = max(1, CALL_NUMBERS // np.size(data)) if self.convention.vectorize else len(points)
+        size = max(1, CALL_NUMBERS // count_values(data)) if self.convention.vectorize else len(points)
         return _in_blocks(lambda block: self._paired(block, [data]), points, size)
 
     def verify(self, theta: Array, data_sets: list[Any]) -> None:
@@ -66,12 +63,12 @@ class Density:
         return log_prob
 
 
-def model_log_likelihood(source: Source, grid: Grid, points: Array, data: Array) -> Array:
+def model_log_likelihood(source: Source, grid: Grid, points: Array, data: Any) -> Array:
     def evaluate(block: Array) -> Array:
         if not source.convention.vectorize or unambiguous_count(len(block), grid) == len(block):
             with suppress(UserFunctionError):
                 family = source.evaluate(block, grid, np.random.default_rng(0))
-                return np.broadcast_to(family.log_likelihood(data.reshape(1, 1, -1))[:, 0], len(block))
+                return np.broadcast_to(family.log_likelihood(grid.flatten(data)[None, None])[:, 0], len(block))
         # An approximate fit may draw where the model is undefined; the data are impossible there.
         return _in_blocks(evaluate, block, (len(block) + 1) // 2) if len(block) > 1 else np.array([-np.inf])
 

@@ -1,17 +1,22 @@
 """Distributions of the data: each gives a simulator, a normalised log-likelihood and quantile residuals."""
 
 from .base import Family
+from .censored import Censored
 from .continuous import PowerSpectrum, StudentT
 from .counts import Binomial, Multinomial, NegativeBinomial, Poisson
 from .gaussian import MultivariateNormal, Normal
+from .mixture import Mixture
 from .parameters import COUNT, NON_NEGATIVE, Location, Positive, Probability, Scale
+from .truncated import Truncated
 
 __all__ = [
     "COUNT",
     "NON_NEGATIVE",
     "Binomial",
+    "Censored",
     "Family",
     "Location",
+    "Mixture",
     "Multinomial",
     "MultivariateNormal",
     "NegativeBinomial",
@@ -22,6 +27,7 @@ __all__ = [
     "Probability",
     "Scale",
     "StudentT",
+    "Truncated",
 ]
 # What a magic's cell can use without an import, and the form offers.
 BUILT_IN: dict[str, type[Family]] = {

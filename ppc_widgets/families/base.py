@@ -1,7 +1,7 @@
 """What every distribution of the data offers."""
 
 import dataclasses
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any, ClassVar, Self, dataclass_transform, get_type_hints
 
 import numpy as np
@@ -9,6 +9,7 @@ import numpy as np
 from ..arrays import Array, Shape
 from ..inputs.grid import Grid
 from ..inputs.numbers import private_copy, unit_of
+from .intervals import draw_within
 from .parameters import REAL, BadParameterError, Parameter
 from .residuals import quantile_residuals
 
@@ -88,6 +89,10 @@ class Family:
         """
         return quantile_residuals(self, y, place)
 
+    def from_residuals(self, z: Array) -> Array:
+        """F⁻¹(Φ(z)). Override it to make limits and truncation quicker: where it is NaN, F is inverted by bisection."""
+        return np.full(z.shape, np.nan)
+
     def fitted_values(self, typical: float) -> Array:
         """Where each point's distribution lies, for statistics that run along the model's own predictions.
 
@@ -131,10 +136,30 @@ class Family:
         values = vars(self)
         return self._with(**{name: values[name][draw : draw + 1] for name in self._parameters if len(values[name]) > 1})
 
-    def at_points(self, mask: Array, method: Callable[[Any, Array], Array], y: Array) -> Array:
-        """`method(self, y)[mask]`, without computing the rest."""
-        chosen = {name: np.broadcast_to(vars(self)[name], mask.shape)[mask] for name in self._parameters}
-        return method(self._with(**chosen), np.broadcast_to(y, mask.shape)[mask])
+    def at_points(self, mask: Array) -> "Family":
+        """For flat data, `y[mask]`, without computing the rest."""
+        return self._with(**{name: np.broadcast_to(vars(self)[name], mask.shape)[mask] for name in self._parameters})
+
+    def within(self, uniform: Array, low: Array, high: Array) -> Array:
+        """From flat `uniform` numbers, draws that lie from `low` to `high`; NaN where that has no probability."""
+        return draw_within(self, uniform, low, high)
+
+    @property
+    def uncensored(self) -> "Family":
+        """The distribution of the true values, where some recorded ones are only limits."""
+        return self
+
+    def censor(self, family: "Family") -> "Family":
+        """`family`, with this one's limits."""
+        return family
+
+    def predicted_signal(self, y: Array) -> Array | None:
+        """For a Gaussian process, its prediction at each point given `y`, without the white noise."""
+        return None
+
+    def own_places(self, grid: Grid) -> Array | None:
+        """Each point's coordinate, if the family knows it."""
+        return None
 
     def most_draws(self, grid: Grid) -> int:
         """How many draws may be stacked, where each holds far more numbers than a data set."""
@@ -143,6 +168,12 @@ class Family:
     def own_shape(self) -> Shape:
         """The shape of a data set, where there are no real data to set it."""
         return np.broadcast_shapes(*map(np.shape, self.parameters))
+
+    def own_grid(self, vectorized: bool) -> Grid:
+        shape = self.own_shape()
+        if vectorized and len(shape) > 1 and shape[0] == 1:
+            shape = shape[1:]
+        return Grid(shape or (1,), unit=next(iter(self.own_units().values()), None))
 
     def own_units(self) -> dict[str, Any]:
         """The data's unit, as each argument that has one implies it."""
@@ -191,11 +222,3 @@ def stack(families: Sequence[Family], grid: Grid, batch: int | None = None) -> F
         listed = ", ".join(f"{name} in {unit}" for name, unit in units.items())
         raise BadParameterError(f"it has {listed}, and the data have no unit to convert them to. Give the data one")
     return first.stack(families, grid, batch)
-
-
-def own_grid(family: Family, vectorized: bool) -> Grid:
-    """The grid that a family implies by itself."""
-    shape = family.own_shape()
-    if vectorized and len(shape) > 1 and shape[0] == 1:
-        shape = shape[1:]
-    return Grid(shape or (1,), unit=next(iter(family.own_units().values()), None))

@@ -32,6 +32,9 @@ class StudentT(Family):
     def sf(self, y: Array) -> Array:
         return special.stdtr(self.df, (self.loc - y) / self.scale)
 
+    def from_residuals(self, z: Array) -> Array:
+        return self.loc - np.sign(z) * self.scale * special.stdtrit(self.df, special.ndtr(-abs(z)))
+
     def sample(self, rng: Generator, shape: Shape) -> Array:
         return self.loc + self.scale * rng.standard_t(self.df, shape)
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from ..arrays import Array
 from ..inputs.chains import Fields
+from ..inputs.joint import as_rows
 from ..inputs.numbers import as_number, as_numbers
 from ..jobs.errors import UserFunctionError, blame
 from .scipy_objects import is_distribution
@@ -69,7 +70,7 @@ class Convention:
         current = None
         try:
             if self.vectorize:
-                output = function(self.block(theta), data)
+                output = function(self.block(theta), as_rows(data) if isinstance(data, list) else data)
                 if isinstance(output, list):  # As in emcee, a row's tuple holds its blobs too.
                     output = [row[0] if type(row) is tuple else row for row in output]
                 values = as_numbers(output, f"What {role} returned")

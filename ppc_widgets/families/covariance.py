@@ -10,18 +10,18 @@ import numpy as np
 from ..arrays import Array
 from ..inputs.grid import Grid
 from ..inputs.numbers import unit_of
-from .parameters import REAL, BadParameterError, Parameter
+from .factors import COV, NOT_POSITIVE, Factor, require_symmetric
+from .parameters import BadParameterError
 
 MAX_COVARIANCE_POINTS = 10_000
-COV = Parameter(REAL, 2, name="cov")
 
 
-class Covariance:
+class Covariance(Factor):
     """A private copy of a matrix, shared by consecutive draws for as long as it does not change."""
 
     def __init__(self, matrix: Any) -> None:
         self.matrix = matrix.copy() if isinstance(matrix, np.ndarray) else np.array(matrix)
-        self.shape, self.unit = self.matrix.shape, unit_of(matrix)
+        self.shape, self.unit, self.numbers = self.matrix.shape[-1:], unit_of(matrix), 2 * self.matrix.size
         self._grid: Grid | None = None
 
     @classmethod
@@ -44,21 +44,19 @@ class Covariance:
             or (self._grid.present is not grid.present)
         ):
             matrix = self._for_points(grid)
-            scale = np.sqrt(abs(np.diag(matrix)))
-            if not (abs(matrix - matrix.T) <= 1e-4 * np.outer(scale, scale)).all():
-                raise BadParameterError("cov is not finite and symmetric; expected a covariance matrix")
+            require_symmetric(matrix)
             try:
                 self.lower = linalg.cholesky(matrix, lower=True, check_finite=False)
             except linalg.LinAlgError:
-                raise BadParameterError(
-                    "cov is not positive definite; add the white-noise variance to its diagonal"
-                ) from None
+                raise BadParameterError(NOT_POSITIVE) from None
             self.log_scale = np.log(np.diag(self.lower)).sum() * (grid.size // len(matrix))
             self._grid, self._precision = grid, None
         return self
 
     def _for_points(self, grid: Grid) -> Array:
         matrix, width, size = COV.convert(self.matrix, grid), grid.shape[-1], int(np.prod(grid.shape))
+        if matrix.shape == (grid.size, grid.size) and grid.size != width:
+            return matrix  # It covers just the points that are present.
         if matrix.shape not in ((width, width), (size, size)):
             raise BadParameterError(
                 f"cov has shape {matrix.shape}, but the data have shape {grid.shape}; expected {(width, width)}. "
@@ -73,6 +71,9 @@ class Covariance:
         block, within = np.divmod(grid.present, len(matrix))
         return np.where(block[:, None] == block, matrix[np.ix_(within, within)], 0.0)
 
+    def times(self, rows: Array) -> Array:
+        return (rows.reshape(-1, len(self.lower)) @ self.lower.T).reshape(rows.shape)
+
     def solve(self, rows: Array, transposed: bool = False) -> Array:
         from scipy import linalg
 
@@ -80,13 +81,17 @@ class Covariance:
         solved = linalg.solve_triangular(self.lower, columns, trans=int(transposed), lower=True, check_finite=False)
         return solved.T.reshape(rows.shape)
 
-    def precision_diagonal(self) -> Array:
+    def log_density(self, z: Array) -> Array:
         from scipy import linalg
 
         if self._precision is None:
             inverse = linalg.lapack.dtrtri(self.lower, lower=True)[0]
             self._precision = np.einsum("ij,ij->j", inverse, inverse)
-        return self._precision
+        return self._given_all_others(z, np.resize(self._precision, z.shape[-1]))
+
+    def variances(self, grid: Grid) -> Array | None:
+        is_whole = self.matrix.shape == (np.prod(grid.shape),) * 2
+        return COV.convert(self.matrix.diagonal(), grid).reshape(grid.shape) if is_whole else None
 
 
 class CovarianceCache:

@@ -10,10 +10,9 @@ from scipy import special
 from ..arrays import Array, Shape
 from ..inputs.grid import Grid
 from .base import Family, setting
-from .covariance import COV, Covariance
+from .covariance import Covariance
+from .factors import LOG_ROOT_TWO_PI, Factor, RowCovariances
 from .parameters import BadParameterError, Location, Scale
-
-_LOG_ROOT_TWO_PI = 0.5 * np.log(2 * np.pi)
 
 
 class Gaussian(Family):
@@ -24,11 +23,14 @@ class Gaussian(Family):
     def fitted_values(self, typical: float) -> Array:
         return self.parameters[0]
 
+    def sample(self, rng: Generator, shape: Shape) -> Array:
+        return self.from_residuals(rng.standard_normal(shape))
+
     def half_log_determinant(self, points: int) -> Array:
         raise NotImplementedError
 
     def log_peak(self, points: int) -> Array:
-        return -self.half_log_determinant(points) - points * _LOG_ROOT_TWO_PI
+        return -self.half_log_determinant(points) - points * LOG_ROOT_TWO_PI
 
     def log_likelihood(self, y: Array) -> Array:
         residuals = self.residuals(y)
@@ -48,7 +50,7 @@ class Normal(Gaussian):
     sd: Scale
 
     def log_density(self, y: Array) -> Array:
-        return -0.5 * np.square(self.residuals(y)) - (np.log(self.sd) + _LOG_ROOT_TWO_PI)
+        return -0.5 * np.square(self.residuals(y)) - (np.log(self.sd) + LOG_ROOT_TWO_PI)
 
     def cdf(self, y: Array) -> Array:
         return special.ndtr(self.residuals(y))
@@ -56,9 +58,8 @@ class Normal(Gaussian):
     def sf(self, y: Array) -> Array:
         return special.ndtr(-self.residuals(y))
 
-    def sample(self, rng: Generator, shape: Shape) -> Array:
-        data = rng.standard_normal(shape)
-        data *= self.sd
+    def from_residuals(self, z: Array) -> Array:
+        data = z * self.sd
         data += self.mean
         return data
 
@@ -78,7 +79,8 @@ class Normal(Gaussian):
 class MultivariateNormal(Family):
     """Correlated Gaussian errors. A covariance is factorised again only when it changes.
 
-    For data of several rows, a `cov` the size of one row applies to each of them independently.
+    For data of shape `(n, k)`, a `cov` of shape `(k, k)` applies to each row independently, and one of shape
+    `(n, k, k)` gives each row its own, as for errors in both x and y.
 
     >>> t = np.linspace(0, 10, 50)
     >>> cov = 0.1 * np.eye(50) + np.exp(-abs(t[:, None] - t))
@@ -91,66 +93,72 @@ class MultivariateNormal(Family):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self.cov = Covariance.of(self.cov)
+        self.cov = _factor_of(self.cov)
 
     def own_shape(self) -> Shape:
-        return np.broadcast_shapes(np.shape(self.mean), self.cov.shape[-1:])
+        return np.broadcast_shapes(np.shape(self.mean), self.cov.shape)
 
     def own_units(self) -> dict[str, Any]:
         return super().own_units() | ({} if self.cov.unit is None else {"cov": self.cov.unit**0.5})
 
     def location_and_scale(self, grid: Grid, batch: int | None) -> tuple[Array, Array] | None:
-        if self.cov.shape != (np.prod(grid.shape),) * 2:
+        if (variances := self.cov.variances(grid)) is None:
             return None
-        variances = grid.flatten(COV.convert(self.cov.matrix.diagonal(), grid).reshape(grid.shape))
-        return self._parameters["mean"].unchecked([self.mean], grid, batch)[0], np.sqrt(abs(variances))
+        return self._parameters["mean"].unchecked([self.mean], grid, batch)[0], np.sqrt(abs(grid.flatten(variances)))
 
     def stack(self, families: Sequence[Self], grid: Grid, batch: int | None) -> Family:
-        covariances = [family.cov for family in families]
+        factors = [family.cov for family in families]
         if batch:
-            covariances = list(map(Covariance.of, self.cov.matrix)) if len(self.cov.shape) == 3 else covariances
-            covariances *= batch // len(covariances)
+            is_per_draw = isinstance(self.cov, RowCovariances) and self.cov.shape != grid.shape
+            factors = list(map(_factor_of, self.cov.matrices)) if is_per_draw else factors
+            factors *= batch // len(factors)
         mean = self._parameters["mean"].per_point([family.mean for family in families], grid, batch)
-        for row, covariance in enumerate(covariances):
+        for row, factor in enumerate(factors):
             try:
-                covariance.factorised(grid)
+                factor.factorised(grid)
             except BadParameterError as error:
                 raise BadParameterError(str(error), row) from None
-        return _FactorisedNormal(mean, covariances)
+        return _FactorisedNormal(mean, factors)._with(name=self.name)
+
+
+def _factor_of(cov: Any) -> Factor:
+    if isinstance(cov, Factor):
+        return cov
+    return RowCovariances(cov) if np.ndim(cov) > 2 else Covariance.of(cov)
 
 
 class _FactorisedNormal(Gaussian):
-    """y = mean + L z, with one Cholesky factor L for each draw."""
+    """y = mean + L z, with one factor L for each draw."""
 
     mean: Location
-    covariances: list[Covariance] = setting()
+    factors: list[Factor] = setting()
 
     name = "MultivariateNormal"
     is_independent = False
+    white = None  # type: Array | None  # A Gaussian process's white variance, `(draws, 1, points)`.
 
     def at_draw(self, draw: int) -> Self:
-        return super().at_draw(draw)._with(covariances=self.covariances[draw : draw + 1])
+        return super().at_draw(draw)._with(factors=self.factors[draw : draw + 1])
 
     def most_draws(self, grid: Grid) -> int:
-        return max(1, (1 << 24) // self.covariances[0].lower.size)
+        return max(1, (1 << 25) // self.factors[0].numbers)
 
     def residuals(self, y: Array, place: Array | None = None) -> Array:
-        centred = np.broadcast_to(y - self.mean, (len(self.covariances), *y.shape[1:]))
-        return np.array([covariance.solve(rows) for covariance, rows in zip(self.covariances, centred)])
+        centred = np.broadcast_to(y - self.mean, (len(self.factors), *y.shape[1:]))
+        return np.array([factor.solve(rows) for factor, rows in zip(self.factors, centred)])
 
-    def sample(self, rng: Generator, shape: Shape) -> Array:
-        white = rng.standard_normal(shape)
-        noise = [rows.reshape(-1, len(item.lower)) @ item.lower.T for item, rows in zip(self.covariances, white)]
-        return self.mean + np.reshape(noise, shape)
+    def from_residuals(self, z: Array) -> Array:
+        return self.mean + np.array([factor.times(rows) for factor, rows in zip(self.factors, z)])
 
     def half_log_determinant(self, points: int) -> Array:
-        return np.array([[covariance.log_scale] for covariance in self.covariances])
+        return np.array([[factor.log_scale] for factor in self.factors])
 
     def log_density(self, y: Array) -> Array:
-        """Each point given all the others, which is what leave-one-out estimates need."""
-        densities = []
-        for covariance, residuals in zip(self.covariances, self.residuals(y)):
-            precision = np.resize(covariance.precision_diagonal(), y.shape[-1])
-            pull = covariance.solve(residuals, transposed=True)
-            densities.append(0.5 * (np.log(precision) - pull**2 / precision) - _LOG_ROOT_TWO_PI)
-        return np.array(densities)
+        return np.array([factor.log_density(z) for factor, z in zip(self.factors, self.residuals(y))])
+
+    def predicted_signal(self, y: Array) -> Array | None:
+        """y − N Σ⁻¹ (y − mean), where N is the white variance."""
+        if self.white is None:
+            return None
+        pulls = [factor.solve(z, transposed=True) for factor, z in zip(self.factors, self.residuals(y))]
+        return y - self.white * np.array(pulls)

@@ -17,9 +17,9 @@ _HUGE, _TINY = np.finfo(float).max, np.finfo(float).smallest_subnormal
 class BadParameterError(ValueError):
     """A parameter is unusable at one row of the stacked draws."""
 
-    def __init__(self, message: str, row: int = 0) -> None:
+    def __init__(self, message: str, row: int = 0, point: int | None = None) -> None:
         super().__init__(message)
-        self.row = row
+        self.row, self.point = row, point
 
 
 @dataclass(frozen=True)
@@ -132,7 +132,8 @@ class Parameter:
         if (bad := self.domain.violations(flat)) is not None:
             row, point = np.argwhere(bad)[0]
             where = f" at data{grid.label(point)}" if flat.shape[1] > 1 else ""
-            raise BadParameterError(f"{self.name} is {flat[row, point]}{where}; expected {self.domain.words}", row)
+            message = f"{self.name} is {flat[row, point]}{where}; expected {self.domain.words}"
+            raise BadParameterError(message, row, point if where else None)
         return flat[:, None]
 
 

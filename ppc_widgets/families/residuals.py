@@ -1,6 +1,5 @@
 """Quantile residuals of independent points, accurate far into both tails."""
 
-from collections.abc import Callable
 from typing import Any, Protocol
 
 import numpy as np
@@ -24,7 +23,7 @@ class Distribution(Protocol):
     def cdf(self, y: Array) -> Array: ...
     def sf(self, y: Array) -> Array: ...
     def atom(self, y: Array) -> Array | None: ...
-    def at_points(self, mask: Array, method: Callable[[Any, Array], Array], y: Array) -> Array: ...
+    def at_points(self, mask: Array) -> "Distribution": ...
 
 
 def quantile_residuals(family: Distribution, y: Array, place: Array | None) -> Array:
@@ -39,7 +38,7 @@ def quantile_residuals(family: Distribution, y: Array, place: Array | None) -> A
             tail = np.maximum(tail - step, 0)
             is_upper &= tail > _NARROW
         if is_upper.any():
-            tail[is_upper] = family.at_points(is_upper, type(family).sf, y)
+            tail[is_upper] = family.at_points(is_upper).sf(np.broadcast_to(y, tail.shape)[is_upper])
         inward = 0.5 if place is None else np.where(is_upper, 1 - place, place)
         if step is None:
             residuals = special.ndtri(tail)
@@ -75,7 +74,8 @@ def _mean_over_step(tail: Array, step: Array) -> Array:
 def _far_tail(family: Distribution, y: Array, lost: Array, is_upper: Array, inward: Array | float) -> Array:
     """Where the tail underflows, the density falls geometrically, and its slope gives the tail's log."""
     outward = np.where(is_upper, 1.0, -1.0) * (1 if family.support.whole else 1e-7 * abs(y))
-    here, beyond = (family.at_points(lost, type(family).log_density, values) for values in (y, y + outward))
+    selected = family.at_points(lost)
+    here, beyond = (selected.log_density(np.broadcast_to(at, lost.shape)[lost]) for at in (y, y + outward))
     if family.support.whole:
         widths = np.broadcast_to(inward, lost.shape)[lost] + 1 / np.expm1(here - beyond)
     else:

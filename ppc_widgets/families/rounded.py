@@ -1,12 +1,10 @@
 """Continuous values that were rounded when they were recorded."""
 
-from collections.abc import Callable
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
-from numpy.random import Generator
 
-from ..arrays import Array, Shape
+from ..arrays import Array
 from ..inputs.lattice import Rounding
 from .base import Family, setting
 
@@ -20,8 +18,8 @@ class Rounded(Family):
     def at_draw(self, draw: int) -> Self:
         return self._with(family=self.family.at_draw(draw))
 
-    def at_points(self, mask: Array, method: Callable[[Any, Array], Array], y: Array) -> Array:
-        return method(self, y)[mask]
+    def at_points(self, mask: Array) -> Family:
+        return self._with(family=self.family.at_points(mask))
 
     def cdf(self, y: Array) -> Array:
         return self.family.cdf(self.rounding.edges(y)[1])
@@ -43,6 +41,3 @@ class Rounded(Family):
                 return density
             low, high = self.rounding.edges(y)
             return np.where(np.isfinite(density), density, np.log(self.atom(y) / (high - low)))
-
-    def sample(self, rng: Generator, shape: Shape) -> Array:
-        return self.rounding.nearest(self.family.sample(rng, shape))

@@ -6,6 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.random import Generator
+from scipy import special
 
 from ..arrays import Array, Shape
 from ..inputs.grid import Grid
@@ -65,6 +66,10 @@ class Frozen(Family):
     def sf(self, y: Array) -> Array:
         return self._call(self.generic.sf, y)
 
+    def from_residuals(self, z: Array) -> Array:
+        tail = special.ndtr(-abs(z))
+        return np.where(z < 0, self._call(self.generic.ppf, tail), self._call(self.generic.isf, tail))
+
     def _call(self, method: Callable[..., Array], y: Array) -> Array:
         """On flat arrays of one length: several of SciPy's distributions mishandle anything else."""
         arrays = np.broadcast_arrays(y, *self.parameters)
@@ -96,6 +101,9 @@ class Circular(Frozen):
 
     def fitted_values(self, typical: float) -> Array:
         return self.parameters[1]
+
+    def from_residuals(self, z: Array) -> Array:
+        raise ValueError(f"{self.name} lies on a circle, which has no limits and cannot be truncated.")
 
     def _from_peak(self, y: Array) -> Array:
         """In radians, from −π to π."""

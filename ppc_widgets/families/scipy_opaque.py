@@ -8,6 +8,7 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.random import Generator
+from scipy import special
 
 from ..arrays import Array, Shape
 from ..inputs.grid import Grid
@@ -59,8 +60,11 @@ class Opaque(_OnePerDraw):
     def fitted_values(self, typical: float) -> Array:
         return -self.residuals(np.full((1, 1, self._grid.size), typical))
 
-    def at_points(self, mask: Array, method: Callable[[Any, Array], Array], y: Array) -> Array:
-        return method(self, y)[mask]
+    def at_points(self, mask: Array) -> Family:
+        return _Selected(self, mask)._with(support=self.support)
+
+    def from_residuals(self, z: Array) -> Array:
+        return self._each(lambda item: item.icdf if hasattr(item, "icdf") else item.ppf, special.ndtr(z))
 
     def _each(self, method: Callable[[Any], Callable[[Array], Array]], y: Array) -> Array:
         # Replicates go first, since an object's own shape may start with its draws.
@@ -81,6 +85,37 @@ class Opaque(_OnePerDraw):
     def sample(self, rng: Generator, shape: Shape) -> Array:
         blocks = [_fill(item, (shape[1], self._draws_each, *self._grid.shape), rng) for item in self.distributions]
         return self._grid.flatten(np.concatenate(blocks, axis=1)).swapaxes(0, 1)[self._used]
+
+
+class _Selected(Family):
+    """Some points of a family that can only be asked about all of them."""
+
+    family: Family = setting()
+    mask: Array = setting()
+
+    def _through(self, method: Callable[[Array], Array], y: Array) -> Array:
+        full = np.zeros(self.mask.shape)
+        full[self.mask] = y
+        with np.errstate(all="ignore"):
+            return method(full)[self.mask]
+
+    def at_points(self, mask: Array) -> Family:
+        return self._with(family=self, mask=mask)
+
+    def log_density(self, y: Array) -> Array:
+        return self._through(self.family.log_density, y)
+
+    def cdf(self, y: Array) -> Array:
+        return self._through(self.family.cdf, y)
+
+    def sf(self, y: Array) -> Array:
+        return self._through(self.family.sf, y)
+
+    def from_residuals(self, z: Array) -> Array:
+        return self._through(self.family.from_residuals, z)
+
+    def sample(self, rng: Generator, shape: Shape) -> Array:
+        return self.family.sample(rng, self.mask.shape)[self.mask]
 
 
 def _fill(distribution: Any, shape: Shape, rng: Generator) -> Array:

@@ -1,7 +1,7 @@
 """Observed data, as one flat row of the points that are really there."""
 
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -9,7 +9,7 @@ from ..arrays import Array, Shape
 from .coordinates import MAX_COLUMNS, Coordinate, columns_of, read_layout
 from .grid import Grid
 from .groups import NO_GROUP, Grouping, read_grouping
-from .numbers import as_numbers, round_if_counts, unit_of
+from .numbers import as_numbers, name_of, round_if_counts, unit_of
 
 MAX_POINTS = 5_000_000
 
@@ -25,6 +25,7 @@ class Dataset:
     coordinates: tuple[Coordinate, ...]
     groupings: tuple[Grouping, ...]
     column_names: tuple[str, ...] = ()  # Of a catalogue: rows of a few unlike measurements.
+    name: str = ""  # What the user calls the values, if that is known.
 
     @property
     def grid(self) -> Grid:
@@ -54,7 +55,13 @@ class Dataset:
         )
 
 
-def observe(data: Any, x: Any = None, groups: Any = None) -> tuple[Dataset, Grid, list[str]]:
+class Observed(NamedTuple):
+    dataset: Dataset
+    grid: Grid  # It knows the unit itself, and not only its name.
+    notes: list[str]
+
+
+def observe(data: Any, x: Any = None, groups: Any = None) -> Observed:
     """Read the user's data, and say in notes what was made of them."""
     data, names = _from_table(data)
     size = getattr(data, "size", 0)
@@ -89,7 +96,8 @@ def observe(data: Any, x: Any = None, groups: Any = None) -> tuple[Dataset, Grid
         )
     unit_name = "" if grid.unit is None else str(grid.unit)
     dataset = Dataset(values, grid.shape, grid.present, unit_name, tuple(layout.coordinates), tuple(groupings))
-    return dataset if dataset.is_map else replace(dataset, column_names=names), grid, notes + layout.notes
+    dataset = replace(dataset, column_names=() if dataset.is_map else names, name=name_of(data))
+    return Observed(dataset, grid, notes + layout.notes)
 
 
 def _from_table(data: Any) -> tuple[Any, tuple[str, ...]]:

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from ..arrays import Array
+from .blobs import Blobs
 from .chains import adapt, file_of, with_parameter_names
 from .hdf import read_hdf
 from .numbers import as_numbers
@@ -46,6 +47,7 @@ class Draws:
     tau: Array | None
     trace: Trace | None
     notes: tuple[str, ...]
+    blobs: Blobs | None = None  # They stay behind when the draws are copied, sent or saved.
 
     def __init__(
         self,
@@ -111,6 +113,13 @@ class Draws:
         )
         return chosen
 
+    @property
+    def has_blobs(self) -> bool:
+        return self.blobs is not None and self.blobs.read is not None
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"blobs": None}
+
     def __len__(self) -> int:
         return len(self.values)
 
@@ -121,7 +130,8 @@ class Draws:
 def _by_step(draws: Draws, weights: Any) -> Stored:
     """`draws` with its rows put back into steps and walkers, if it had any, so that they can be selected again."""
     weights = draws.weights if weights is None else weights
-    flat = Stored(draws.values, len(draws), draws.log_prob, weights, draws.fields, draws.keyed)
+    blobs = draws.blobs.at if draws.blobs and draws.has_blobs else None
+    flat = Stored(draws.values, len(draws), draws.log_prob, weights, draws.fields, draws.keyed, blobs=blobs)
     if draws.trace is None or np.isin(draws.trace.walkers, draws.dropped_walkers, invert=True).sum() == 1:
         return flat
     # A step begins where the walkers' numbers start again. Its length varies if some draws were not finite.
@@ -137,7 +147,9 @@ def _by_step(draws: Draws, weights: Any) -> Stored:
         weights = grid(as_numbers(weights, "weights"), 0.0)
     log_prob = None if draws.log_prob is None else grid(draws.log_prob, np.nan)
     samples = grid(draws.values, np.nan)
-    return replace(flat, samples=samples, length=len(samples), log_prob=log_prob, weights=weights)
+    rows = grid(np.arange(len(draws)), 0).astype(np.intp).ravel()
+    by_position = None if blobs is None else lambda positions: blobs(rows[positions])
+    return replace(flat, samples=samples, length=len(samples), log_prob=log_prob, weights=weights, blobs=by_position)
 
 
 def _named(names: Sequence[str], ndim: int) -> Fields:

@@ -3,8 +3,12 @@
 import os
 import time
 from collections.abc import Callable
+from functools import partial
 from typing import Any, TypeVar
 
+import numpy as np
+
+from ..arrays import Array
 from .stored import Stored, no_stored_chain
 
 T = TypeVar("T")
@@ -91,4 +95,23 @@ def _stored(file: Any, path: str, name: str | None) -> Stored:
     # Space for steps not yet written reads as zeros.
     if length > min(len(samples), len(log_prob)) or not samples[length - 1].any():
         raise OSError(f"step {length} is counted but not written")
-    return Stored(samples, length, log_prob)
+    return Stored(
+        samples, length, log_prob, blobs=_FileBlobs(os.path.abspath(path), name, group) if "blobs" in group else None
+    )
+
+
+class _FileBlobs:
+    """Reads blobs when they are wanted, from a file that must still hold the same run."""
+
+    def __init__(self, path: str, name: str, group: Any) -> None:
+        self._path, self._name, self._first_step = path, name, group["chain"][0]
+
+    def __call__(self, positions: Array) -> Array:
+        return read_hdf(self._path, self._name, partial(self._read, positions))
+
+    def _read(self, positions: Array, stored: Stored) -> Array:
+        steps, walkers = np.divmod(positions, len(self._first_step))
+        if steps.max() >= stored.length or not np.array_equal(stored.samples[0], self._first_step):
+            raise ValueError(f"{self._path!r} now holds another run; expected the one whose draws were read.")
+        blobs = stored.samples.parent["blobs"]
+        return np.array([blobs[step, walker] for step, walker in zip(steps, walkers)])

@@ -19,6 +19,12 @@ def unit_of(value: Any) -> Any:
     return unit if hasattr(unit, "is_equivalent") else None
 
 
+def name_of(value: Any) -> str:
+    """The name that a column, a Series or a `DataArray` carries, or nothing."""
+    name = getattr(value, "name", None) or getattr(getattr(value, "info", None), "name", None)
+    return name if isinstance(name, str) else ""
+
+
 def as_numbers(value: Any, name: str) -> Array:
     """A native float64 copy without its unit, and with NaN wherever `value` is masked or missing."""
     try:

@@ -1,11 +1,13 @@
 """Read the objects of other libraries, each known by what it offers and none imported."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
+from .blobs import reader_of
 from .layout import read_array
 from .numbers import as_numbers
 from .stored import Stored, fields_in_order, no_stored_chain, side_by_side
@@ -51,7 +53,10 @@ def _ensemble(sampler: Any) -> Stored:
     # Both return completed steps only. `iteration` is no guide: zeus restarts it with each run.
     if not (length := min(len(samples), len(log_prob))):
         raise _not_run(sampler)
-    return Stored(samples, length, log_prob)
+    blobs = None
+    with suppress(AttributeError, TypeError):  # Without blobs, emcee gives None and zeus raises.
+        blobs = sampler.get_blobs()
+    return Stored(samples, length, log_prob, blobs=None if blobs is None else reader_of(blobs, 2))
 
 
 def _lmfit(result: Any) -> Stored:

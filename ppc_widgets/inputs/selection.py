@@ -8,6 +8,7 @@ import numpy as np
 
 from ..arrays import Array
 from . import burn_in
+from .blobs import Blobs
 from .numbers import as_numbers
 from .stored import Stored, column_names
 
@@ -29,13 +30,18 @@ class Trace:
     log_prob: Array | None
 
 
-def _read(array: Any, steps: range, most: int) -> tuple[Array, Array]:
+def _runs(steps: range, most: int) -> list[range]:
     """All of `steps`, or about `most` of them in evenly spaced runs, which a chunked file reads quickly."""
-    runs = [steps]
-    if len(steps) > most:
-        count = min(_RUNS, most)
-        starts = np.linspace(0, len(steps) - most // count, count).astype(int)
-        runs = [steps[start : start + most // count] for start in starts]
+    if len(steps) <= most:
+        return [steps]
+    count = min(_RUNS, most)
+    starts = np.linspace(0, len(steps) - most // count, count).astype(int)
+    return [steps[start : start + most // count] for start in starts]
+
+
+def _read(array: Any, steps: range, most: int) -> tuple[Array, Array]:
+    """The steps of `_runs`, and the array's values there."""
+    runs = _runs(steps, most)
     blocks = [as_numbers(array[run.start : run[-1] + 1 : run.step], "chain") for run in runs]
     indices = np.concatenate([np.arange(run.start, run.stop, run.step) for run in runs])
     return indices, blocks[0] if len(blocks) == 1 else np.concatenate(blocks)
@@ -86,11 +92,13 @@ def select(stored: Stored, discard: int | None, thin: int | None) -> dict[str, A
         return (block if kept.all() else block[:, kept]).reshape(-1, *block.shape[2:])
 
     values = rows(stored.samples)
+    read_steps = np.concatenate([np.arange(run.start, run.stop, run.step) for run in _runs(steps, most)])
     position = np.arange(len(values))
     # Stretches of a flat chain stand in for its unknown walkers.
     strands = position % kept.sum() if kept.sum() > 1 else position * _FLAT_BLOCKS // len(values)
     per_draw = {
         "values": values,
+        "blobs": (read_steps[:, None] * walkers + np.flatnonzero(kept)).ravel(),
         "strands": strands.astype(np.int32),
         "log_prob": None if stored.log_prob is None else rows(stored.log_prob),
         "weights": None if stored.weights is None else rows(_checked_weights(stored)),
@@ -110,7 +118,8 @@ def select(stored: Stored, discard: int | None, thin: int | None) -> dict[str, A
         if not weights.any():
             raise ValueError("The weights of the selected draws are all zero; expected some to be positive.")
         per_draw["weights"] = weights / weights.sum()
-    return chosen | per_draw | {"discard": discard or 0, "thin": thin, "notes": tuple(notes)}
+    chosen |= per_draw | {"blobs": Blobs(stored.blobs, per_draw["blobs"])}
+    return chosen | {"discard": discard or 0, "thin": thin, "notes": tuple(notes)}
 
 
 def _checked_weights(stored: Stored) -> Array:

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from ..arrays import Array
+from .blobs import Reader
 
 Fields = dict[str, Any]  # A name to its column, or to a (nested) list of columns.
 
@@ -23,6 +24,7 @@ class Stored:
     keyed: bool = False  # The sampler's function took a dict.
     burned: bool = False
     notes: tuple[str, ...] = ()
+    blobs: Reader | None = None
 
 
 def no_stored_chain(what: str) -> ValueError:

@@ -9,7 +9,8 @@ from ..inputs.dataset import Dataset
 from ..inputs.draws import Draws
 from ..inputs.groups import Grouping
 from ..inputs.selection import Trace
-from ..predictive.record import Comparison
+from ..predictive.joint_result import JointResult
+from ..predictive.record import Comparison, Fault
 from ..predictive.result import CheckResult
 from ..refinement.result import RefinementResult
 from ..results import schema
@@ -17,7 +18,7 @@ from ..results.entry_types import Tree
 from ..results.report import Report
 from ..uniformity.ks import Uniformity
 
-AnyResult: TypeAlias = CheckResult | CalibrationResult | RefinementResult
+AnyResult: TypeAlias = CheckResult | JointResult | CalibrationResult | RefinementResult
 
 # By record name. Only these are ever built, whatever a file asks for.
 CLASSES: dict[str, type] = {
@@ -26,6 +27,8 @@ CLASSES: dict[str, type] = {
     "Comparison": Comparison,
     "Coordinate": Coordinate,
     "Dataset": Dataset,
+    "Fault": Fault,
+    "JointResult": JointResult,
     "Grouping": Grouping,
     "Draws": Draws,
     "RefinementResult": RefinementResult,

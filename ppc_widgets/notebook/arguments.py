@@ -22,7 +22,7 @@ from ..inputs.draws import Draws, as_draws
 from ..jobs.job import Job
 from ..jobs.launch import start
 from ..jobs.plan import Plan
-from ..predictive.check import plan_check
+from ..predictive.arguments import plan_check
 from ..statistics import BUILT_IN
 from .cell import compile_body
 from .variables import THETA_NAMES

@@ -13,7 +13,7 @@ from ..jobs.errors import UserFunctionError, blame
 from ..statistics import Sample, Statistic
 from ..uniformity.ks import normal_ks_distance
 from .pit import location_and_scale
-from .predictives import Predicted
+from .predicted import Predicted
 from .request import Column, Request
 from .setup import Setup
 
@@ -73,8 +73,8 @@ def value_of(statistic: Statistic, column: Column, sample: Sample) -> Array:
     try:
         with np.errstate(over="ignore", invalid="ignore"):
             values = np.asarray(statistic.value(sample), float)
-        rows = len(sets.theta) * sets.data.shape[1]
-        if values.shape not in ((rows,), (len(sets.data) * sets.data.shape[1],)):
+        rows = len(sets.theta) * sets.count
+        if values.shape != (rows,) and values.shape != (len(sets.data) * sets.count,):
             raise ValueError(f"It returned shape {values.shape}; expected one value for each of {rows} rows.")
     except UserFunctionError:
         raise
@@ -89,7 +89,7 @@ class RealValues(Collector):
     @staticmethod
     def compute(chunk: Chunk) -> Array:
         columns, sets = chunk.setup.columns, chunk.sets
-        values = np.empty((len(sets.theta) * sets.data.shape[1], len(columns)))
+        values = np.empty((len(sets.theta) * sets.count, len(columns)))
         sample = whole = Sample(sets, chunk.setup.scopes[None])
         for index, column in enumerate(columns):
             if sample.scope.label != column.scope:
@@ -123,8 +123,10 @@ class KeptReplicates(Collector):
     @staticmethod
     def compute(chunk: Chunk) -> Array | None:
         draws, each = kept_sizes(chunk.setup)
-        kept = chunk.first(chunk.sets.data[:, : max(0, each - chunk.replicate)], draws)
-        return None if kept is None or not kept.size else kept.reshape(-1, kept.shape[-1]).copy()
+        if chunk.draw >= draws or chunk.replicate >= each:
+            return None
+        kept = chunk.sets.first(each - chunk.replicate)[: draws - chunk.draw]
+        return kept.reshape(-1, kept.shape[-1]).copy()
 
 
 class Pointwise(Collector):
@@ -210,6 +212,17 @@ class FittedValues(Moments):
         return chunk.first(np.broadcast_to(chunk.sets.fitted, (len(chunk.sets.theta), scopes[None].size)), _FEW_DRAWS)
 
 
+class Signal(Moments):
+    """A Gaussian process's own prediction, for the picture of the data."""
+
+    @staticmethod
+    def compute(chunk: Chunk) -> Array | None:
+        if chunk.draw >= _FEW_DRAWS or not chunk.setup.predictive.has_density:
+            return None
+        signal = chunk.sets.family().predicted_signal(chunk.sets.data)
+        return None if signal is None else chunk.first(signal[:, 0], _FEW_DRAWS)
+
+
 class ResidualRows(Collector):
     """Whole rows of the real residuals, or an even sample of their points, which show how far the draws move them."""
 
@@ -251,6 +264,7 @@ COLLECTORS: tuple[type[Collector], ...] = (
     RealResiduals,
     RandomisedResiduals,
     FittedValues,
+    Signal,
     ResidualRows,
     LocationAndScale,
     ReferenceDistances,

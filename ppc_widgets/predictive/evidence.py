@@ -6,6 +6,10 @@ falls as e^(−λT), that of T̄ alone is lower by the factor E e^(λε). With q
 draw's real value, and ε about normal, that is
 
     ln p = mean(ln q) − var(ln q) / 2.
+
+That is the first order in ε's share of the variance. Limits give a large share u that is known in advance, since their
+true values are drawn anew at each draw. For a statistic that is linear in the residuals, var(ln q) / (1 − u) is then
+exact.
 """
 
 from dataclasses import dataclass
@@ -28,8 +32,8 @@ class Evidence:
     simulated: Array  # The p-value of each replicate, taken as if it were real.
 
 
-def weigh(real: Array, synthetic: Array, per_draw: int, two_sided: bool) -> Evidence:
-    """`real` has a value for each draw, and `synthetic` has `per_draw` for each. NaN counts as absent."""
+def weigh(real: Array, synthetic: Array, per_draw: int, two_sided: bool, unknown: float = 0.0) -> Evidence:
+    """`real` has a value for each draw, and `synthetic` has `per_draw` for each. NaN counts as absent. `unknown` is u."""
     real, synthetic = _without_drift(real[: MOST_ROWS // per_draw], synthetic[:MOST_ROWS], per_draw)
     real, is_known = real[~np.isnan(real)], ~np.isnan(synthetic)
     simulated = np.ones(len(synthetic))
@@ -40,7 +44,7 @@ def weigh(real: Array, synthetic: Array, per_draw: int, two_sided: bool) -> Evid
     simulated[is_known] = np.minimum(1, 2 * np.minimum(above, below)) if two_sided else above
     above, below = pool.tails(real)
     upper, lower = (_without_stragglers(-special.ndtri(tail)) for tail in (above, below))
-    high, low = _tail_of_mean(upper), _tail_of_mean(lower)
+    high, low = _tail_of_mean(upper, unknown), _tail_of_mean(lower, unknown)
     pvalue = min(1.0, 2 * min(high, low)) if two_sided else high
     scores = (upper - lower) / 2
     absorbed = scores.var() * (1 + np.sqrt(2 / len(real)))
@@ -74,6 +78,6 @@ def _without_stragglers(scores: Array) -> Array:
     return scores.clip(middle - 3 * (middle - low), middle + 3 * (high - middle))
 
 
-def _tail_of_mean(scores: Array) -> float:
+def _tail_of_mean(scores: Array, unknown: float) -> float:
     logs = special.log_ndtr(-scores)
-    return float(np.exp(max(logs.mean() - logs.var() / 2, -300)))
+    return float(np.exp(max(logs.mean() - logs.var() / 2 / (1 - unknown), -300)))

@@ -24,6 +24,7 @@ _MOST_RIVALS = 16
 class Finding:
     test: Test
     sentence: str
+    residuals: Array  # Without the faults before it.
 
 
 @dataclass(frozen=True)
@@ -55,7 +56,7 @@ class Reader:
             test = min(rivals, key=lambda rival: self._rank(rival, accounts[rival], tense))
             best = accounts[test]
             explained = (other for other in tense if other not in best.unexplained and test not in tense)
-            found.append(Finding(test, self._sentence(test, best.tension, next(explained, None))))
+            found.append(Finding(test, self._sentence(test, best.tension, next(explained, None)), residuals))
             # After a few, only the user's own statistics are still worth a line.
             tense = [other for other in best.unexplained if len(found) < _MOST_FINDINGS or not other.is_built_in]
             residuals, doubtful = best.residuals, ()

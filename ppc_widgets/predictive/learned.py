@@ -1,6 +1,6 @@
 """Residuals for data that have no CDF, learned from pilot simulations."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -43,7 +43,14 @@ class LearnedResiduals:
     @classmethod
     def from_pilot(cls, pilot: Array, order: Array) -> "LearnedResiduals":
         """`pilot` is `(draws, replicates, points)`, with any steps in its values smoothed out."""
-        flat = pilot.reshape(-1, pilot.shape[-1]).clip(-1e300, 1e300)
+        shaped = cls.shaping(pilot.reshape(-1, pilot.shape[-1]), order)
+        learned = shaped.whitening(less_the_others(shaped.scores(pilot)).reshape(-1, pilot.shape[-1]))
+        return replace(learned, fitted=shaped.centre) if _is_well_known(pilot, shaped.centre, shaped.scale) else learned
+
+    @classmethod
+    def shaping(cls, rows: Array, order: Array) -> "LearnedResiduals":
+        """Step 1 alone, from data sets `(rows, points)`."""
+        flat = rows.clip(-1e300, 1e300)
         centre = np.median(flat, axis=0)
         distances = np.sort(abs(flat - centre), axis=0)
         # A mean distance that heavy tails cannot carry away. A point that never varies gets rounding error's.
@@ -52,13 +59,14 @@ class LearnedResiduals:
         del distances
         some = slice(None, None, 1 + flat.size // 400_000)
         curve = _normalising_curve((flat[:, some] - centre[some]) / scale[some])
-        shaped = cls(centre, scale, curve, order, np.empty((0, 0)), np.ones(1), np.empty(0))
-        noise = less_the_others(shaped.scores(pilot)).reshape(flat.shape)
-        slopes = _regress_on_preceding(noise[:, order])
-        white = _whitened(noise, order, slopes)
-        final_scale = np.sqrt(np.square(white).mean(axis=0)) * len(flat) / (len(flat) - len(slopes))
-        fitted = centre if _is_well_known(pilot, centre, scale) else np.empty(0)
-        return cls(centre, scale, curve, order, slopes, np.where(final_scale > 0, final_scale, 1.0), fitted)
+        return cls(centre, scale, curve, order, np.empty((0, 0)), np.ones(1), np.empty(0))
+
+    def whitening(self, noise: Array) -> "LearnedResiduals":
+        """With step 3, from scores that have been through step 2."""
+        slopes = _regress_on_preceding(noise[:, self.order])
+        white = _whitened(noise, self.order, slopes)
+        final_scale = np.sqrt(np.square(white).mean(axis=0)) * len(noise) / (len(noise) - len(slopes))
+        return replace(self, slopes=slopes, final_scale=np.where(final_scale > 0, final_scale, 1.0))
 
     def scores(self, data: Array) -> Array:
         """Step 1."""

@@ -1,9 +1,9 @@
 """Replicates and residuals at a few draws. There is one kind of `Predictive` for each thing that users can supply."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
-from functools import cache, cached_property
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cache
 from typing import ClassVar
 
 import numpy as np
@@ -13,107 +13,16 @@ from ..arrays import Array
 from ..families.base import Family
 from ..families.gaussian import Gaussian
 from ..families.rounded import Rounded
-from ..families.scipy_opaque import Joint
-from ..families.simulated import Simulated
-from ..families.source import Source
 from ..inputs.dataset import Dataset
 from ..inputs.grid import Grid
 from ..inputs.lattice import Rounding
 from ..statistics import Scope
-from ..statistics.sample import DataSets
-from ..statistics.scope import orthonormal_polynomials
+from .calls import Calls
 from .learned import LearnedResiduals, less_the_others, pilot_draws
+from .predicted import Coloured, Predicted, Prediction, Whitened
 
 REPLICATES_PER_DRAW = 16
 CHUNK_NUMBERS = 90_000  # About a core's cache.
-Residuals = Callable[[Array, Array | None], Array]  # Of data, at places within their steps or as means over them.
-
-
-@dataclass
-class Calls:
-    """The user's function at some draws. It is called only when, and as often as, a `Predictive` needs."""
-
-    source: Source
-    theta: Array  # (draws, ndim)
-    generators: Sequence[Generator]  # One per draw.
-    returned: list[Family] = field(default_factory=list)
-
-    def once(self) -> list[Family]:
-        self.returned = self.returned or self.source.call(self.theta, self.generators)
-        return self.returned
-
-    def family(self, grid: Grid) -> Family:
-        return self.source.stack(self.once(), self.theta, grid)
-
-
-@dataclass
-class Prediction:
-    """What the real data and all their replicates share at a few draws."""
-
-    theta: Array
-    points: int
-    family: Callable[[], Family]
-    fitted: Callable[[], Array]  # (draws or 1, points)
-
-    @cached_property
-    def log_peak(self) -> Array:
-        """A Gaussian's log-likelihood at its mean."""
-        family = self.family()
-        assert isinstance(family, Gaussian)
-        return family.log_peak(self.points)
-
-    @cached_property
-    def polynomials(self) -> Array:
-        """Of the fitted values, on a log scale for a draw in which they span a factor of 30."""
-        fitted = self.fitted()
-        is_wide = (fitted.min(axis=1) > 0) & (fitted.max(axis=1) > 30 * fitted.min(axis=1))
-        return orthonormal_polynomials(np.log(fitted, out=fitted.copy(), where=is_wide[:, None]))
-
-
-class Predicted(DataSets):
-    """Data sets under a stacked family."""
-
-    def __init__(self, prediction: Prediction, data: Array, residuals: Residuals) -> None:
-        self._prediction, self._family, self.theta = prediction, prediction.family, prediction.theta
-        self.data, self._residuals = data, residuals
-
-    @property
-    def fitted(self) -> Array:
-        return self._prediction.fitted()
-
-    @property
-    def fitted_polynomials(self) -> Array:
-        return self._prediction.polynomials
-
-    @cached_property
-    def residuals(self) -> Array:
-        return self._broadcast(self._residuals(self.data, None))
-
-    def randomised(self, places: Array) -> Array:
-        """The residuals with each value at its place, from 0 to 1, within its step. These are exactly normal."""
-        return self._broadcast(self._residuals(self.data, places))
-
-    @cached_property
-    def log_density(self) -> Array:
-        with np.errstate(divide="ignore"):
-            return self._broadcast(self._family().log_density(self.data))
-
-    @cached_property
-    def log_likelihood(self) -> Array:
-        with np.errstate(divide="ignore"):
-            return self._broadcast(self._family().log_likelihood(self.data))
-
-    def _broadcast(self, values: Array) -> Array:
-        """To every draw, where the family's parameters are the same at all."""
-        return (
-            values if len(values) == len(self.theta) else np.broadcast_to(values, (len(self.theta), *values.shape[1:]))
-        )
-
-
-class _Whitened(Predicted):
-    @cached_property
-    def log_likelihood(self) -> Array:
-        return self._prediction.log_peak - 0.5 * np.vecdot(self.residuals, self.residuals)
 
 
 @dataclass(frozen=True)
@@ -123,6 +32,7 @@ class Predictive(ABC):
     grid: Grid
     per_draw: int  # Replicates.
     is_discrete: bool = False
+    has_atoms: bool = False  # Some real values have a probability of their own, though the rest do not.
     typical: float = 0.0  # One of the real values, near their median.
     rounding: Rounding | None = None  # To which the real data were rounded, and so the replicates are.
 
@@ -135,25 +45,17 @@ class Predictive(ABC):
         """The variance that the method itself adds to the real residuals from draw to draw."""
         return 0.0
 
-    @staticmethod
-    def for_family(family: Family, grid: Grid, fitted: bool) -> "Predictive":
-        # Draws that were not fitted differ more than their replicates do, so each replicate gets its own.
-        per_draw = REPLICATES_PER_DRAW if fitted else 1
-        if isinstance(family, Simulated):
-            return Simulator(grid, per_draw)
-        return Distribution(grid, per_draw) if fitted and not isinstance(family, Joint) else Sampler(grid, per_draw)
-
     @property
     def has_steps(self) -> bool:
-        """Whether the data are counts or were rounded."""
-        return bool(self.rounding or self.is_discrete)
+        """Whether some values cover a whole step of the CDF: counts, rounded values, limits."""
+        return bool(self.rounding or self.is_discrete or self.has_atoms)
 
     @property
     def pilot_draws(self) -> int:
         """How many draws' replicates `learn` needs first."""
         return 0
 
-    def learn(self, pilot: Array, dataset: Dataset, rng: Generator) -> "Predictive":
+    def learn(self, pilot: Array, theta: Array, dataset: Dataset, rng: Generator) -> "Predictive":
         return self
 
     @abstractmethod
@@ -162,7 +64,7 @@ class Predictive(ABC):
 
     def replicates(self, calls: Calls, count: int) -> Array:
         """`(draws, count, points)`."""
-        return self._sample(calls.family(self.grid), calls.generators, count)
+        return self._sample(calls.family(self.grid).uncensored, calls.generators, count)
 
     def _sample(self, family: Family, generators: Sequence[Generator], count: int) -> Array:
         rows = [family.at_draw(draw).sample(rng, (1, count, self.grid.size)) for draw, rng in enumerate(generators)]
@@ -171,6 +73,9 @@ class Predictive(ABC):
             raise ValueError(
                 f"{family.name}.sample gave shape {np.shape(rows[0])}; expected the shape that it was given."
             )
+        return self._recorded(data)
+
+    def _recorded(self, data: Array) -> Array:
         return self.rounding.nearest(data) if self.rounding else data
 
     @property
@@ -180,7 +85,7 @@ class Predictive(ABC):
         return [size] * (self.per_draw // size)
 
     def _smoothed(self, data: Array, places: Array | None) -> Array:
-        if places is None:
+        if places is None or not (self.rounding or self.is_discrete):
             return data
         low, high = self.rounding.edges(data) if self.rounding else (data - 0.5, data + 0.5)
         return low + places * (high - low)
@@ -201,13 +106,15 @@ class Distribution(Predictive):
         return bool(np.ptp(fitted) > 1e-9 * abs(fitted).max())
 
     def predict(self, calls: Calls, data: Array) -> tuple[Predicted, Iterator[Predicted]]:
-        family = calls.family(self.grid)
-        kind = _Whitened if isinstance(family, Gaussian) else Predicted
+        return self._predict(calls.family(self.grid).uncensored, calls, data[None, None])
+
+    def _predict(self, family: Family, calls: Calls, data: Array) -> tuple[Predicted, Iterator[Predicted]]:
+        kind = Whitened if isinstance(family, Gaussian) else Predicted
         # A Gaussian has no edge for a step to straddle, so the step's middle serves.
         recorded = Rounded(family, self.rounding) if self.rounding and kind is Predicted else family
 
         def residuals(values: Array, places: Array | None) -> Array:
-            return recorded.residuals(self._smoothed(values, places) if kind is _Whitened else values, places)
+            return recorded.residuals(self._smoothed(values, places) if kind is Whitened else values, places)
 
         @cache
         def fitted() -> Array:
@@ -216,11 +123,15 @@ class Distribution(Predictive):
 
         prediction = Prediction(calls.theta, self.grid.size, lambda: recorded, fitted)
 
-        def predicted(values: Array) -> Predicted:
-            return kind(prediction, values, residuals)
+        def replicates(count: int) -> Predicted:
+            if kind is Predicted or self.rounding:
+                return kind(prediction, self._sample(family, calls.generators, count), residuals)
+            noise = np.empty((len(calls.theta), count, self.grid.size))
+            for rng, rows in zip(calls.generators, noise):
+                rng.standard_normal(out=rows)
+            return Coloured(prediction, noise, residuals)
 
-        replicates = (predicted(self._sample(family, calls.generators, count)) for count in self._counts)
-        return predicted(data[None, None]), replicates
+        return kind(prediction, data, residuals), map(replicates, self._counts)
 
 
 @dataclass(frozen=True)
@@ -242,7 +153,7 @@ class Sampler(Predictive):
     def has_fitted_values(self, family: Family | None) -> bool:
         return self.learned is not None and len(self.learned.fitted) > 0
 
-    def learn(self, pilot: Array, dataset: Dataset, rng: Generator) -> "Predictive":
+    def learn(self, pilot: Array, theta: Array, dataset: Dataset, rng: Generator) -> "Predictive":
         smooth = self._smoothed(pilot, rng.random(pilot.shape) if self.has_steps else None)
         return replace(self, learned=LearnedResiduals.from_pilot(smooth, Scope.whole(dataset).points))
 
@@ -277,11 +188,4 @@ class Simulator(Sampler):
     has_likelihood = False
 
     def replicates(self, calls: Calls, count: int) -> Array:
-        # Draw by draw, so that a vectorised simulator sees the same rows however the batches are cut.
-        data = np.array(
-            [
-                calls.source.simulate(np.tile(theta, (count, 1)), self.grid, rng)
-                for theta, rng in zip(calls.theta, calls.generators)
-            ]
-        )
-        return self.rounding.nearest(data) if self.rounding else data
+        return self._recorded(calls.simulations(self.grid, count))

@@ -13,9 +13,11 @@ from ..results.report import Report, pvalue_text
 from ..statistics.base import centres
 from ..uniformity.ks import LEVEL, Uniformity
 from .findings import Finding, Reader
+from .record import KS_PLOT, OBJECTION, Fault
 from .setup import Setup
 from .verdict import LEAST_REPLICATES, NEEDS_FIT, ROW_ORDER, Test, Verdict
 
+SURE = LEVEL / 25  # The p-value at which the KS plot alone raises an alarm.
 _NOISELESS = (
     "The simulator repeats itself: two calls at one theta gave identical data sets. "
     "It must add noise, drawn from `rng`, and must not set a seed of its own."
@@ -25,6 +27,11 @@ _NO_POSTERIOR = (
     "were held out, pass fitted=False (--not-fitted in a cell). Otherwise the chain has not converged, or belongs "
     "to another model."
 )
+
+
+def progress_words(state: State, done: int, target: int) -> str:
+    count = f"{done:,} of {target:,} replicates" if done < target else f"{done:,} replicates"
+    return f"{count}: {ending}" if (ending := ending_words(state, done, target)) else count
 
 
 @dataclass(frozen=True)
@@ -39,6 +46,7 @@ class Reading:
     state: State
     done: int
     target: int
+    objection: str = ""  # Why the model is not the one that the sampler fitted.
 
     @cached_property
     def _reader(self) -> Reader:
@@ -78,9 +86,9 @@ class Reading:
         rows = [self._row(test) for test in self.verdict.tests]
         pit = f"{uniformity.distance:.3g}", f"< {uniformity.band:.2g}", "", "", "", ""
         remark = "outside the band" if uniformity.pvalue < LEVEL else ""
-        rows.append(("KS plot", *pit, pvalue_text(uniformity.pvalue, named=False), remark))
+        rows.append((KS_PLOT, *pit, pvalue_text(uniformity.pvalue, named=False), remark))
         header = ("statistic", "real", "synthetic", "below", "equal", "above", "error", "p", "")
-        headline, findings, coverage = self._words()
+        headline, findings, coverage = self._words
         notes = (*([_NOISELESS] if self.setup.is_noiseless else []), *run_notes, *self._notes())
         return Report(headline, findings, headline.startswith("Look harder"), header, tuple(rows), notes, coverage)
 
@@ -94,30 +102,45 @@ class Reading:
             self.remark(test),
         )
 
+    @property
+    def faults(self) -> tuple[Fault, ...]:
+        """What lies behind each of the report's findings."""
+        known = {item.sentence: Fault(item.test.column.key, item.residuals) for item in self._findings}
+        known[self.objection] = Fault(OBJECTION, self.residuals)
+        other = Fault(KS_PLOT if self._pit_speaks and not self.is_impossible else "", self.residuals)
+        return tuple(known.get(sentence, other) for sentence in self._words[1])
+
+    @cached_property
     def _words(self) -> tuple[str, tuple[str, ...], str]:
         """The headline, the findings and the line on coverage."""
+        if not self.objection:
+            return self._words_on_data()
+        progress = progress_words(self.state, self.done, self.target)
+        headline = f"Look harder: this model is not the one that the sampler fitted ({progress})."
+        return headline, (self.objection, *(finding.sentence for finding in self._findings)), ""
+
+    def _words_on_data(self) -> tuple[str, tuple[str, ...], str]:
         counted, is_partial = len(self.verdict.weights), self.done < self.target
-        progress = f"{self.done:,} of {self.target:,} replicates" if is_partial else f"{self.done:,} replicates"
-        ending = f": {words}" if (words := ending_words(self.state, self.done, self.target)) else ""
-        size = f"{pvalue_text(self.verdict.pvalue)} over {counted} statistic{'s' * (counted != 1)}, {progress}{ending}"
+        progress = progress_words(self.state, self.done, self.target)
+        size = f"{pvalue_text(self.verdict.pvalue)} over {counted} statistic{'s' * (counted != 1)}, {progress}"
         if self._obstacle:
             return f"No verdict: {self._obstacle[0]}.", self._obstacle[1:], ""
         if self.is_impossible:
             points = np.flatnonzero(abs(self.residuals) == IMPOSSIBLE)
             where = f", first at data{self.setup.dataset.grid.label(points[0])}" if len(points) else ""
             finding = f"The real data are impossible under this model: the log-likelihood is −∞{where}."
-            return f"Look harder: this model cannot produce these data ({progress}{ending}).", (finding,), ""
+            return f"Look harder: this model cannot produce these data ({progress}).", (finding,), ""
         if self._findings:
             sentences = tuple(finding.sentence for finding in self._findings)
             return f"Look harder: the data differ from what this model produces ({size}).", sentences, ""
         if self._pit_speaks:
             distance, band = self.uniformity.distance, self.uniformity.band
             finding = f"KS plot: PIT values stray {distance:.2g} from uniform; the band is {band:.2g}."
-            return f"Look harder: the data are not spread as this model predicts ({progress}{ending}).", (finding,), ""
+            return f"Look harder: the data are not spread as this model predicts ({progress}).", (finding,), ""
         if self.state == "failed":
-            return f"No verdict: the run failed after {progress}.", (), ""
+            return f"No verdict: the run failed after {progress.partition(':')[0]}.", (), ""
         if self.done < LEAST_REPLICATES:
-            return f"No verdict: {progress} are too few.", (), ""
+            return f"No verdict: {progress.partition(':')[0]} are too few.", (), ""
         if not counted:
             return "No verdict: none of these statistics can tell any data from the model's. Try others.", (), ""
         return f"These statistics show no tension{' so far' * is_partial} ({size}).", (), self._coverage()
@@ -127,7 +150,7 @@ class Reading:
         """Where the chosen statistics leave out `ks`, the KS plot stands in for it, but only when it is sure."""
         is_covered = any(test.column.name == "ks" for test in self.verdict.tests)
         is_exact = self.setup.predictive.has_density and self.done >= LEAST_REPLICATES
-        return is_exact and not is_covered and self.uniformity.pvalue < LEVEL / 25
+        return is_exact and not is_covered and self.uniformity.pvalue < SURE
 
     def _coverage(self) -> str:
         tests, counted, dataset = self.verdict.tests, self.verdict.weights, self.setup.dataset

@@ -11,6 +11,9 @@ from ..inputs.dataset import Dataset
 from ..inputs.draws import Draws
 from ..results.base import Entries
 from ..uniformity.ks import Uniformity
+from .severity import log_pvalue_beyond, sigmas
+
+KS_PLOT, OBJECTION = "KS plot", "the sampler's function"  # What a finding may rest on, other than a statistic.
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +34,21 @@ class Comparison:
     remark: str  # Such as "tension: high" or "blind"; empty where there is nothing to say.
     along: str | None = None  # The covariate, axis or other scope that it is for, if that is not a group.
 
+    @property
+    def statistic(self) -> str:
+        """Its key, without the scope."""
+        scope = self.along if self.group is None else self.group
+        return self.key if scope is None else self.key.removesuffix(f"[{scope}]")
+
+
+@dataclass(frozen=True, eq=False)
+class Fault:
+    """What the picture of one finding is drawn from."""
+
+    key: str  # Of its statistic; or `KS_PLOT`, `OBJECTION` or nothing.
+    residuals: Array  # The posterior mean residuals, without the faults of earlier findings.
+    data_set: str = ""  # In a joint check.
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class CheckRecord(Entries[Comparison]):
@@ -44,9 +62,12 @@ class CheckRecord(Entries[Comparison]):
     comparisons: tuple[Comparison, ...]
     pvalue: float  # One figure over all informative statistics, allowing for their number. 1 if there are none.
     tensions: tuple[str, ...]  # The statistics behind a small `pvalue`, the leading one first.
+    faults: tuple[Fault, ...]  # One for each finding.
     uniformity: Uniformity  # Each point's PIT value, and their KS test against a reference that allows for the fit.
     mean_residuals: Array  # (points,), over the posterior.
     fitted_values: Array  # (points,): their mean over the posterior. Empty if nothing needs them.
+    limits: Array  # (points,): −1 for an upper limit, +1 for a lower one, 0 for a measurement. Empty if there are none.
+    signal: Array  # (points,): a Gaussian process's own prediction, given the data. Empty for any other model.
     draw_index: Array  # (replicates,): the row of `draws.values` behind each.
     per_draw: int  # Consecutive replicates share a draw, this many at a time.
     replicates: Array  # (kept, points): the first `kept_per_draw` replicates of each of the first draws.
@@ -61,6 +82,23 @@ class CheckRecord(Entries[Comparison]):
     @property
     def n_replicates(self) -> int:
         return len(self.draw_index)
+
+    @cached_property
+    def log_pvalue(self) -> float:
+        """ln `pvalue`, extrapolated where that is as small as the replicates can show."""
+        tense = ((self[key].real, self[key].synthetic) for key in self.tensions)
+        searched = sum(item.informative for item in self.comparisons)
+        return log_pvalue_beyond(self.pvalue, self.n_replicates, tense, searched)
+
+    @property
+    def severity(self) -> float:
+        """`pvalue` in σ. It keeps growing where that has reached its floor, and so can rank many objects."""
+        return sigmas(self.log_pvalue)
+
+    @property
+    def is_objected_to(self) -> bool:
+        """Whether the model was found to differ from the sampler's own function."""
+        return any(fault.key == OBJECTION for fault in self.faults)
 
     @property
     def theta(self) -> Array:

@@ -61,6 +61,16 @@ class Request:
     def likelihood(self) -> Statistic:
         return LogLikelihood() if self.log_likelihood is None else OwnLogLikelihood(self.log_likelihood)
 
+    @property
+    def function_names(self) -> list[str]:
+        """Of the user's plain functions."""
+        return [name for name, entry in self.entries.items() if isinstance(entry, Function)]
+
+    def without_own_likelihood(self) -> "Request":
+        if self.log_likelihood is None:
+            return self
+        return Request({name: item for name, item in self.entries.items() if type(item) is not LogLikelihood}, None)
+
     def is_built_in(self, name: str) -> bool:
         return type(self[name]).__module__.startswith("ppc_widgets.") and not isinstance(self[name], Function)
 

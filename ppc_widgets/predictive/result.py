@@ -5,6 +5,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from ..arrays import Array
 from ..results.base import Result
 from ..results.views import Views
 from .export import to_arviz
@@ -32,6 +33,22 @@ class CheckResult(Result, CheckRecord):
     def choices(self) -> tuple[str, ...]:
         return tuple(self)
 
+    @property
+    def table(self) -> dict[str, Array]:
+        """A row for each statistic, as a dict of columns. `real` and `synthetic` are medians over the draws."""
+        items = self.comparisons
+        numbers = [
+            (_median(item.real), _median(item.synthetic), item.below, item.equal, item.above, item.error, item.pvalue)
+            for item in items
+        ]
+        columns = ("real", "synthetic", "below", "equal", "above", "error", "pvalue")
+        return {
+            "statistic": np.array([item.key for item in items], str),
+            **dict(zip(columns, np.reshape(numbers, (-1, len(columns))).T)),
+            "informative": np.array([item.informative for item in items], bool),
+            "remark": np.array([item.remark for item in items], str),
+        }
+
     def lightened(self, view: str) -> Self:
         stride = -(-len(self.replicates) // _PICTURED_REPLICATES) or 1
         pictured = self.replicates[::stride] if view in ("data", "distribution") else self.replicates[:0]
@@ -49,4 +66,9 @@ class CheckResult(Result, CheckRecord):
         >>> result.to_arviz().log_likelihood["y"].shape
         (1, 250, 2)
         """
-        return to_arviz(self)
+        return to_arviz({"y": self})
+
+
+def _median(values: Array) -> float:
+    known = values[~np.isnan(values)]
+    return float(np.quantile(known, 0.5, method="higher")) if len(known) else np.nan

@@ -1,26 +1,32 @@
 """What the first call of the user's function shows, and the rest of a check relies on."""
 
 import zlib
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 
 from ..arrays import Array
 from ..families.base import Family
+from ..families.censored import Censored
 from ..families.residuals import IMPOSSIBLE
+from ..families.scipy_opaque import Joint
 from ..families.simulated import Simulated
 from ..families.source import unambiguous_count
-from ..inputs.dataset import Dataset
+from ..inputs.coordinates import Coordinate
+from ..inputs.dataset import Dataset, Observed
 from ..inputs.grid import Grid
 from ..jobs.plan import Work
 from ..statistics import Scope
 from ..statistics.scopes import scopes_of
-from .predictives import CHUNK_NUMBERS, Calls, Predictive
+from .calls import Calls
+from .limits import Completed
+from .predictives import CHUNK_NUMBERS, REPLICATES_PER_DRAW, Distribution, Predictive, Sampler, Simulator
+from .ready import Ready
 from .recorded import rounding, weightless
 from .request import Column, Request
 
-_PROBES = 4  # Data sets that show a simulator's noise.
+PROBES = 4  # Data sets that show a simulator's noise.
 _MOST_DRAWS_AT_ONCE = 64
 
 
@@ -31,11 +37,12 @@ class Setup(Work):
     columns: tuple[Column, ...]
     notes: tuple[str, ...]
     family: str
-    scatter_words: str
-    x_is_frequency: bool
     is_fitted: bool
-    is_noiseless: bool  # A simulator gave the same data set twice.
     chunk: int  # Draws that are worked on at once.
+    scatter_words: str = ""
+    x_is_frequency: bool = False
+    is_noiseless: bool = False  # A simulator gave the same data set twice.
+    limits: Array = field(default_factory=lambda: np.empty(0, np.int8))  # See `CheckRecord.limits`.
 
     @cached_property
     def scopes(self) -> dict[str | None, Scope]:
@@ -53,12 +60,11 @@ class Setup(Work):
         return np.random.default_rng(pattern).random(len(self.dataset.values))
 
 
-def set_up(calls: Calls, probes: Calls, dataset: Dataset, grid: Grid, request: Request, fitted: bool) -> Setup:
-    """`calls` and `probes` are at the same one draw. Only `probes` has its random numbers used here."""
-    returned, notes = calls.once()[0], []
-    probes.returned = calls.returned
-    predictive = Predictive.for_family(returned, grid, fitted)
-    simulations = predictive.replicates(probes, _PROBES)[0] if isinstance(returned, Simulated) else None
+def set_up(calls: Calls, observed: Observed, request: Request, fitted: bool, ready: int) -> Setup:
+    """`calls` are at one draw or, where `ready` counts replicates that were already made, at `PROBES` draws."""
+    (dataset, grid, _), returned, notes = observed, calls.once()[0], []
+    predictive = _predictive_for(returned, grid, fitted, ready)
+    simulations = np.concatenate(predictive.replicates(calls, PROBES)) if isinstance(returned, Simulated) else None
     mask = _weightless(returned, simulations, dataset.values, grid, calls)
     if mask.any():
         notes.append(
@@ -70,12 +76,19 @@ def set_up(calls: Calls, probes: Calls, dataset: Dataset, grid: Grid, request: R
     family = calls.family(grid)
     dataset = replace(dataset, values=family.support.rounded(dataset.values))
     family.check_data(values := dataset.values, grid)
+    limits = _limits(family, grid, request, fitted)
+    predictive = Completed(grid, predictive.per_draw) if len(limits) else predictive
+    dataset = _with_own_places(dataset, returned, grid)
     if simulations is None:
-        predictive = replace(predictive, is_discrete=family.support.whole)
+        atoms = (
+            None if family.support.whole or not family.is_independent else family.uncensored.atom(values[None, None])
+        )
+        has_atoms = bool(len(limits)) or (atoms is not None and bool(atoms.any()))
+        predictive = replace(predictive, is_discrete=family.support.whole, has_atoms=has_atoms)
     else:
         predictive = replace(predictive, is_discrete=not (values % 1).any() and not np.any(simulations[:, ~mask] % 1))
     if not predictive.is_discrete:
-        predictive = _with_rounding(predictive, family, probes, values)
+        predictive = _with_rounding(predictive, family.uncensored, calls, values)
     if predictive.rounding:
         words = predictive.rounding.words(dataset.unit_name)
         notes.append(f"The data are rounded to {words}, and so the synthetic data are too.")
@@ -93,12 +106,43 @@ def set_up(calls: Calls, probes: Calls, dataset: Dataset, grid: Grid, request: R
         tuple(columns),
         (*notes, *left_out),
         "Simulated" if isinstance(family, Simulated) else family.name,
+        fitted,
+        _chunk(predictive, family, calls.source.convention.vectorize),
         family.scatter_words,
         family.x_is_frequency,
-        fitted,
-        is_noiseless=simulations is not None and _repeats(*simulations[:2]),
-        chunk=_chunk(predictive, family, calls.source.convention.vectorize),
+        is_noiseless=simulations is not None and not ready and _repeats(*simulations[:2]),
+        limits=limits,
     )
+
+
+def _predictive_for(family: Family, grid: Grid, fitted: bool, ready: int) -> Predictive:
+    if ready:
+        return Ready(grid, 1, available=ready, is_fitted=fitted)
+    # Draws that were not fitted differ more than their replicates do, so each replicate gets its own.
+    per_draw = REPLICATES_PER_DRAW if fitted else 1
+    if isinstance(family, Simulated):
+        return Simulator(grid, per_draw)
+    return Distribution(grid, per_draw) if fitted and not isinstance(family, Joint) else Sampler(grid, per_draw)
+
+
+def _limits(family: Family, grid: Grid, request: Request, fitted: bool) -> Array:
+    if not isinstance(family, Censored) or not family.sides.any():
+        return np.empty(0, np.int8)
+    if not fitted:
+        raise ValueError(
+            "Limits can be checked only against draws that were fitted to them. For a prior or held-out data, use "
+            "simulate=, and apply your thresholds there."
+        )
+    if request.log_likelihood:
+        raise ValueError("Censored has a log-likelihood of its own, and replicates have no limits: leave yours out.")
+    return np.broadcast_to(family.sides[0, 0], grid.size).astype(np.int8)
+
+
+def _with_own_places(dataset: Dataset, returned: Family, grid: Grid) -> Dataset:
+    """Where the user gave no `x`, a Gaussian process's own serves."""
+    if all(item.is_row_order for item in dataset.coordinates) and (places := returned.own_places(grid)) is not None:
+        return replace(dataset, coordinates=(Coordinate("x", places),))
+    return dataset
 
 
 def _weightless(returned: Family, simulations: Array | None, values: Array, grid: Grid, calls: Calls) -> Array:
@@ -115,9 +159,9 @@ def _weightless(returned: Family, simulations: Array | None, values: Array, grid
     return nothing if found is None else weightless(values, *found)
 
 
-def _with_rounding(predictive: Predictive, family: Family, probes: Calls, values: Array) -> Predictive:
+def _with_rounding(predictive: Predictive, family: Family, calls: Calls, values: Array) -> Predictive:
     def noise() -> float:
-        first, second = predictive.replicates(probes, 2)[0]
+        first, second = predictive.replicates(calls, 2).reshape(-1, len(values))[:2]
         return float(np.median(abs(first - second))) / 0.954  # That median is 0.954σ for normal noise.
 
     has_impossible = family.is_independent and (abs(family.residuals(values[None, None])) == IMPOSSIBLE).any()

@@ -62,13 +62,17 @@ class Test:
 
 
 def run_tests(
-    setup: Setup, request: Request, real: Array, synthetic: Array, walkers: Array, fitted: Array
+    setup: Setup, request: Request, real: Array, synthetic: Array, walkers: Array, fitted: Array, variances: Array
 ) -> list[Test]:
-    """`real` is `(draws, columns)` and `synthetic` is `(replicates, columns)`. `walkers` has one per replicate."""
+    """`real` is `(draws, columns)` and `synthetic` is `(replicates, columns)`. `walkers` has one per replicate.
+
+    `fitted` and `variances` are each point's mean fitted value, and its residual's variance over the draws.
+    """
     per_draw, tests = setup.predictive.per_draw, []
     draws = np.arange(len(synthetic)) // per_draw
     # The reading works on mean residuals, and so along the mean of the fitted values.
     along_fitted = cache(lambda: fitted_scope(setup.dataset, fitted))
+    unknown = min(_BLIND, float(np.mean(variances * abs(setup.limits)))) if len(setup.limits) else 0.0
     for column, at_draws, values in zip(setup.columns, real.T, synthetic.T):
         statistic, scope = request[column.name], setup.scopes[column.scope]
         weight = scope.weight * (statistic.weight_along_several if scope.kind in ("covariate", "axis") else 1)
@@ -80,7 +84,7 @@ def run_tests(
             excluded = ROW_ORDER
         if statistic.needs_theta and not setup.is_fitted:
             excluded = NEEDS_FIT
-        evidence = weigh(at_draws, values, per_draw, statistic.two_sided)
+        evidence = weigh(at_draws, values, per_draw, statistic.two_sided, unknown)
         shares = count_pairs(paired, values, draws, walkers)
         is_built_in = request.is_built_in(column.name)
         tests.append(Test(column, statistic, scope, is_built_in, paired, values, shares, evidence, excluded, weight))

@@ -8,7 +8,7 @@ from ..families.convention import Convention, require_function
 from ..families.either_form import in_either_form
 from ..families.priors import Prior
 from ..families.source import Source
-from ..inputs.dataset import observe
+from ..inputs.joint import end_to_end, observe_all
 from ..jobs.job import Job
 from ..jobs.launch import RunOptions, launch
 from ..jobs.plan import positive_count
@@ -77,7 +77,7 @@ def refine(
     Args:
         prior: A list or dict of `scipy.stats` distributions, each univariate or a multivariate normal. With a
             dict, `model` or `simulate` may take `theta` as an array or as a dict.
-        data: The observed values.
+        data: The observed values, or a dict of data sets.
         model, simulate: How data arise, as in `check`.
         summary: `summary(data)` returns a few numbers. A parameter that they ignore keeps its prior.
         n_simulations: The budget over all ten rounds.
@@ -100,8 +100,8 @@ def refine(
     require_function(summary, "summary", "data")
     keep = positive_count(keep, "keep", least=10, most=100_000)
     target = positive_count(n_simulations, "n_simulations (at least twice keep)", least=2 * keep)
-    observed, grid, _ = observe(data)
+    values, grid = end_to_end(observe_all(data))
     source = Source.choose(model, simulate, Convention(vectorize=bool(vectorize)))
     source = replace(source, function=in_either_form(source.function, factors.fields))
-    work = RefinementWork(source, summary, observed.values, grid, seed_from(rng))
+    work = RefinementWork(source, summary, values, grid, seed_from(rng))
     return launch(RefinementPlan(work, factors, target, keep), workers, progress, background)

@@ -36,6 +36,11 @@ class Result(ABC):
         """The statistics that the "statistic" view can show."""
         return ()
 
+    @property
+    def data_sets(self) -> "dict[str, Result]":
+        """The results of a joint check's parts."""
+        return {}
+
     def report(self) -> Report:
         """The reading, the table and the notes."""
         return self.reading

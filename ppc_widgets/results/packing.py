@@ -12,8 +12,10 @@ from .entry_types import Tree
 def split_arrays(tree: Tree) -> tuple[Tree, dict[str, Array]]:
     """The tree with a reference in place of each array, and the arrays by name.
 
-    Like arrays from the items of a list are stacked, since thousands of small zip members are slow.
+    Like arrays from the items of a list are stacked, since thousands of small zip members are slow. An array that
+    stands in several places is written once.
     """
+    references: dict[int, Tree] = {}
     stacks: dict[tuple[Any, ...], list[tuple[Array, Tree]]] = {}
 
     def visit(node: Any, path: tuple[str, ...]) -> Any:
@@ -22,9 +24,10 @@ def split_arrays(tree: Tree) -> tuple[Tree, dict[str, Array]]:
         if isinstance(node, list):
             return [visit(item, path) for item in node]
         if isinstance(node, np.ndarray):
-            reference: Tree = {}
-            stacks.setdefault((path[-1], path, node.shape, node.dtype), []).append((node, reference))
-            return reference
+            if id(node) not in references:
+                reference = references[id(node)] = {}
+                stacks.setdefault((path[-1], path, node.shape, node.dtype), []).append((node, reference))
+            return references[id(node)]
         return node
 
     referring, arrays = visit(tree, ()), {}

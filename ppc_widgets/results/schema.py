@@ -2,7 +2,7 @@
 
 from .entry_types import ARRAY, FLAG, INTEGER, JSON, NUMBER, TEXT, DictOf, OrNone, Record, TupleOf
 
-VERSION = 2
+VERSION = 3
 
 REPORT = Record(
     "Report",
@@ -42,6 +42,7 @@ DATASET = Record(
     coordinates=TupleOf(COORDINATE),
     groupings=TupleOf(GROUPING),
     column_names=TupleOf(TEXT),
+    name=TEXT,
 )
 COMPARISON = Record(
     "Comparison",
@@ -59,6 +60,7 @@ COMPARISON = Record(
     remark=TEXT,
     along=OrNone(TEXT),
 )
+FAULT = Record("Fault", key=TEXT, residuals=ARRAY, data_set=TEXT)
 CHECK = Record(
     "CheckResult",
     reading=REPORT,
@@ -72,15 +74,28 @@ CHECK = Record(
     comparisons=TupleOf(COMPARISON),
     pvalue=NUMBER,
     tensions=TupleOf(TEXT),
+    faults=TupleOf(FAULT),
     uniformity=UNIFORMITY,
     mean_residuals=ARRAY,
     fitted_values=ARRAY,
+    limits=ARRAY,
+    signal=ARRAY,
     draw_index=ARRAY,
     per_draw=INTEGER,
     replicates=ARRAY,
     kept_per_draw=INTEGER,
     pointwise=ARRAY,
     fit_log_likelihood=ARRAY,
+)
+JOINT = Record(
+    "JointResult",
+    reading=REPORT,
+    parts=DictOf(CHECK),
+    comparisons=TupleOf(COMPARISON),
+    pvalue=NUMBER,
+    severity=NUMBER,
+    tensions=TupleOf(TEXT),
+    faults=TupleOf(FAULT),
 )
 CALIBRATION = Record(
     "CalibrationResult",
@@ -115,7 +130,7 @@ REFINEMENT = Record(
     doubts=TupleOf(TEXT),
 )
 
-RESULTS = {record.name: record for record in (CHECK, CALIBRATION, REFINEMENT)}
+RESULTS = {record.name: record for record in (CHECK, JOINT, CALIBRATION, REFINEMENT)}
 
 # Fields that are deliberately not saved, as "Record.field". Each needs a default, which a loaded result gets.
-LEFT_OUT: frozenset[str] = frozenset()
+LEFT_OUT: frozenset[str] = frozenset({"Draws.blobs"})

@@ -17,6 +17,7 @@ class DataSets(ABC):
 
     theta: Array  # (draws, ndim)
     data: Array  # Its first axis has length 1 for the real data, which are the same at every draw.
+    count: int  # Data sets at each draw.
     generators: Callable[[], Sequence[Generator]]  # One per draw, for a statistic that is itself random.
     convention: Convention
 
@@ -70,7 +71,7 @@ class Sample:
     @cached_property
     def theta(self) -> Array:
         """The draw that each row belongs to, `(rows, ndim)`."""
-        return np.repeat(self.data_sets.theta, self.data_sets.data.shape[1], axis=0)
+        return np.repeat(self.data_sets.theta, self.data_sets.count, axis=0)
 
     @cached_property
     def z(self) -> Array:
@@ -107,6 +108,8 @@ class Sample:
 
 
 class _Given(DataSets):
+    count = 1
+
     def __init__(self, data: Array, residuals: Array, theta: Array) -> None:
         self.data, self._residuals, self.theta = data[None, None], residuals[None, None], theta[None]
 

@@ -11,6 +11,12 @@ from .sample import Sample
 from .scope import Scope
 
 
+def _worst_point(tension: Tension) -> str:
+    worst = int(abs(tension.z).argmax())
+    size, side = number_text(abs(round(tension.z[worst], 1))), "above" if tension.z[worst] > 0 else "below"
+    return f"a point lies {size}σ {side} the model at {tension.place(worst)}"
+
+
 @by_default
 class Chi2(Statistic):
     """Σ z² / n."""
@@ -25,6 +31,9 @@ class Chi2(Statistic):
         return "the size of the scatter"
 
     def sentence(self, tension: Tension) -> str:
+        squares = tension.z**2
+        if tension.high and squares.max() > squares.sum() / 2:  # Among few points, `outlier` has little to go by.
+            return f"{_worst_point(tension)}, and makes most of the scatter: an outlier, or its error is too small"
         ratio = np.sqrt(np.median(tension.real) / (tension.synthetic.mean() or 1))
         size = f"{ratio:.2g} of" if ratio < 1 else f"{number_text(ratio)} times"
         cause = "too small, or the model misses structure" if tension.high else "too large"
@@ -62,10 +71,7 @@ class Outlier(Shape):
         return abs(z) >= min(reach, abs(z).max())
 
     def sentence(self, tension: Tension) -> str:
-        worst = int(abs(tension.z).argmax())
-        z = tension.z[worst]
-        distance = f"{number_text(abs(round(z, 1)))}σ {'above' if z > 0 else 'below'}"
-        return f"a point lies {distance} the model at {tension.place(worst)}: an outlier, or heavy tails"
+        return f"{_worst_point(tension)}: an outlier, or heavy tails"
 
     def repair(self, tension: Tension) -> Repair:
         mask = self._stragglers(tension.z)

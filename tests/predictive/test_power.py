@@ -6,6 +6,7 @@ Bounds lie about three binomial errors beyond the benchmarks' rates.
 import numpy as np
 import pytest
 
+from benchmarks import likelihood_cases
 from benchmarks.false_alarms import CASES, COSTLY
 from benchmarks.misfit_cases import KINDS, SETTINGS, as_simulator, checked
 
@@ -48,3 +49,22 @@ def test_correct_models_of_other_kinds():
     }
     assert {case: count for case, count in alarms.items() if count > 6} == {}
     assert 0.028 <= sum(alarms.values()) / (30 * len(cheap)) <= 0.07
+
+
+def test_limits_mixtures_processes_joint_fits_and_ready_replicates_hold_the_level():
+    cases = likelihood_cases.CORRECT | {
+        "25% upper limits, by emcee": lambda rng: likelihood_cases.limits(rng, 0.25),
+        "three unlike data sets, by emcee": likelihood_cases.three_data_sets,
+    }
+    alarms = {
+        case: sum(item.report().alert for item in results(cases[case], 25, lane)) for lane, case in enumerate(cases)
+    }
+    assert {case: count for case, count in alarms.items() if count > 5} == {}
+    assert 0.015 <= sum(alarms.values()) / (25 * len(cases)) <= 0.085
+
+
+def test_limits_keep_most_of_the_power():
+    def power(share):
+        return sum(item.report().alert for item in results(lambda rng: likelihood_cases.limits(rng, share, 1.5), 60))
+
+    assert power(0.25) >= 0.8 * power(1e-9) > 30

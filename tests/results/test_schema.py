@@ -96,6 +96,6 @@ def test_more_groups_do_not_bring_more_zip_members(tmp_path):
         result.save(tmp_path / "result.npz")
         np.testing.assert_array_equal(load(tmp_path / "result.npz").synthetic, result.synthetic)
         with zipfile.ZipFile(tmp_path / "result.npz") as archive:
-            return archive.namelist()
+            return len(archive.namelist())
 
     assert members(1000) == members(2)

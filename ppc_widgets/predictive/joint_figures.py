@@ -1,0 +1,5 @@
+"""The views of a joint check."""
+
+from ..results.views import Views
+
+VIEWS = Views()
