@@ -6,7 +6,7 @@ import sys
 NAMES = (
     "speed",
     "memory",
-    "width",
+    "width", "from_sampler",
     "live",
     "calibration",
     "misfit",

@@ -99,7 +99,7 @@ def errors_in_both(rng, count=80):
 
 
 def light_curve(rng, points, flare=0.0):
-    """Times, values and a model. `flare` is the signal-to-noise ratio of a fast rise and slow decay at 0.6 of the span."""
+    """Times, values and a model. `flare` is the S/N of a fast rise and slow decay, at 0.6 of the span."""
     t = np.sort(rng.uniform(0, points / 10, points))
 
     def model(theta):

@@ -37,7 +37,7 @@ class GaussianProcess(MultivariateNormal):
     def of(cls, process: Any) -> "GaussianProcess":
         """As it stands now: a model may compute the same object again at the next draw."""
         library = library_of_process(process)
-        x = getattr(process, "_t" if library == "celerite2" else "_x", None)
+        x = process._t if library == "celerite2" else getattr(process, "_x", None)
         if x is None:
             raise TypeError(f"The {library} process is not computed; expected a call of its compute method first.")
         if library == "celerite2":

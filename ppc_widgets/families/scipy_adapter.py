@@ -1,7 +1,7 @@
 """Any `scipy.stats` distribution as a family."""
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from .base import Family
@@ -20,7 +20,7 @@ def from_scipy(distribution: Any) -> Family:
     kind = type(distribution).__name__
     generic = getattr(distribution, "dist", None)
     if generic is not None and type(getattr(sys.modules["scipy.stats"], generic.name or "", None)) is type(generic):
-        return _from_frozen(distribution)
+        return from_arguments(generic, named_arguments(generic, distribution.args, distribution.kwds))
     if kind == "multivariate_normal_frozen":
         return MultivariateNormal(distribution.mean, distribution.cov)
     if kind == "multinomial_frozen":
@@ -46,14 +46,19 @@ def from_scipy(distribution: Any) -> Family:
     return Joint([copy_of(distribution)], name)
 
 
-def _from_frozen(frozen: Any) -> Family:
-    generic, discrete = frozen.dist, is_discrete(frozen)
-    defaults = {"loc": 0} if discrete else {"loc": 0, "scale": 1}
-    names = [*(generic.shapes or "").replace(",", " ").split(), *defaults]
-    given = defaults | dict(zip(names, frozen.args)) | frozen.kwds
-    values = [given[name] for name in names]
-    if generic.name in _NATIVE and not (discrete and "loc" in (*names[: len(frozen.args)], *frozen.kwds)):
-        return _NATIVE[generic.name](*values[: len(values) - discrete])
+def named_arguments(generic: Any, args: Sequence[Any], options: Mapping[str, Any]) -> dict[str, Any]:
+    """The arguments of one of SciPy's univariate distributions, by name and in its own order."""
+    defaults = {} if is_discrete(generic) else {"loc": 0, "scale": 1}
+    names = [*(generic.shapes or "").replace(",", " ").split(), *(defaults or ["loc"])]
+    given = defaults | dict(zip(names, args)) | dict(options)
+    return {name: given[name] for name in names if name in given}
+
+
+def from_arguments(generic: Any, values: dict[str, Any]) -> Family:
+    """`values` are as `named_arguments` gives them."""
+    if generic.name in _NATIVE and not (is_discrete(generic) and "loc" in values):
+        return _NATIVE[generic.name](*values.values())
+    values = values if "loc" in values else values | {"loc": 0}
     if generic.name == "poisson_binom":
-        return PoissonBinomial.of_trials(generic, *values)
-    return (Circular if generic.name in _CIRCULAR else Frozen).of(generic, dict(zip(names, values)))
+        return PoissonBinomial.of_trials(generic, *values.values())
+    return (Circular if generic.name in _CIRCULAR else Frozen).of(generic, values)

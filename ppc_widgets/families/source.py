@@ -220,8 +220,8 @@ def _takes_blobs(function: Any, role: str, has_blobs: bool | None, *arguments: s
         return False
     if not has_blobs:
         raise TypeError(
-            f"{role} takes {inspect.signature(function)}; expected {role}({', '.join(arguments)}). One more argument would "
-            "get the draw's blobs, but this chain has none: they come from a sampler or its HDF file."
+            f"{role} takes {inspect.signature(function)}; expected {role}({', '.join(arguments)}). One more "
+            "argument would get the draw's blobs, but this chain has none: a sampler or its HDF file has them."
         )
     return True
 

@@ -60,6 +60,11 @@ class Observed(NamedTuple):
     grid: Grid  # It knows the unit itself, and not only its name.
     notes: list[str]
 
+    def without(self, mask: Array, notes: list[str]) -> "Observed":
+        """As if the points of `mask` had been NaN. `notes` come before its own."""
+        dataset = self.dataset.without(mask) if mask.any() else self.dataset
+        return Observed(dataset, replace(self.grid, present=dataset.present), notes + self.notes)
+
 
 def observe(data: Any, x: Any = None, groups: Any = None) -> Observed:
     """Read the user's data, and say in notes what was made of them."""

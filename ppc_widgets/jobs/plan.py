@@ -41,6 +41,7 @@ class Stage:
     context: Any = None
     block: int = 1
     is_trial: bool = False  # One first call of each function, which shows mistakes early. It may be run again.
+    is_local: bool = False  # Its context cannot travel, so it runs in the user's process.
     on_crash: Callable[[int], Any] = _fail  # The output for a row that kills its worker; or it raises.
 
 

@@ -97,6 +97,8 @@ class Runner:
         self.staffing.rest()
 
     def _next_outcomes(self, stage: Stage) -> Iterator[tuple[range, Outcome]]:
+        if stage.is_local:
+            return iter(self._here(stage, [range(self._cursor, stage.stop)]))
         if self.staffing.grow(self._work_left()):
             self._trusted.clear()
         is_trusted = stage.compute in self._trusted

@@ -9,12 +9,13 @@ from numpy.random import Generator
 from ..families.convention import Convention, require_function
 from ..families.either_form import in_either_form
 from ..families.priors import Prior
-from ..families.source import Source
+from ..families.source import Model, Source
 from ..inputs.draws import Draws, as_draws
 from ..inputs.joint import observe_all
 from ..inputs.replicates import is_tree, pair_with_draws, read_predictions
 from ..jobs.plan import positive_count
 from ..jobs.streams import seed_from, stream
+from .from_sampler import Counterpart, read_from_sampler
 from .plan import CheckPlan
 from .request import Request
 from .work import PRIOR, CheckWork
@@ -92,9 +93,16 @@ def plan_check(
     if ready:
         source = Source(_ready_replicate, "replicates", Convention(keys), takes_blobs=True)
         notes += [_UNPAIRED] * (is_fitted and not draws.values.size)
+    elif not has_function:
+        model, observed = read_from_sampler(chain, draws, observed)
+        source = Model(model, f"Reading {model.function.name}", Convention(keys))
     else:
         source = Source.choose(model, simulate, Convention(keys, bool(vectorize)), chain is not None, draws.has_blobs)
     if prior and not ready:
         source = replace(source, function=in_either_form(source.function, prior.fields))
     work = CheckWork(source, Request.parse(statistics, log_likelihood), is_fitted, seed, ready)
-    return CheckPlan(work, observed, draws, target or ready or REPLICATES, notes)
+    # Blobs are there to spare calls of the sampler's function.
+    counterpart = (
+        Counterpart.of(chain, draws, observed) if has_function and is_fitted and not source.takes_blobs else None
+    )
+    return CheckPlan(work, observed, draws, target or ready or REPLICATES, notes, counterpart)

@@ -7,9 +7,12 @@ draw's real value, and ε about normal, that is
 
     ln p = mean(ln q) − var(ln q) / 2.
 
-That is the first order in ε's share of the variance. Limits give a large share u that is known in advance, since their
-true values are drawn anew at each draw. For a statistic that is linear in the residuals, var(ln q) / (1 − u) is then
-exact.
+That is the first order in ε's share of the variance, and two cases need a factor on the second term:
+
+- Limits add a share u that is known in advance, since their true values are drawn anew at each draw. For a statistic
+  that is linear in the residuals, a factor of 1 / (1 − u) is exact.
+- A statistic of w = z / rms z is bounded by the number of points n, so on few its tail falls faster than any
+  exponential. The factor is then n / 20, up to 1. That 20 is a choice, made on a data set of eight points.
 """
 
 from dataclasses import dataclass
@@ -21,6 +24,7 @@ from ..arrays import Array
 from ..uniformity.combine import Pool
 
 MOST_ROWS = 20_000
+_FEW_POINTS = 20
 
 
 @dataclass(frozen=True)
@@ -32,8 +36,13 @@ class Evidence:
     simulated: Array  # The p-value of each replicate, taken as if it were real.
 
 
-def weigh(real: Array, synthetic: Array, per_draw: int, two_sided: bool, unknown: float = 0.0) -> Evidence:
-    """`real` has a value for each draw, and `synthetic` has `per_draw` for each. NaN counts as absent. `unknown` is u."""
+def variance_factor(unknown_share: float, bounding_points: float) -> float:
+    """See the top of this file. `bounding_points` is infinite for a statistic that has no bound."""
+    return min(1.0, bounding_points / _FEW_POINTS) / (1 - unknown_share)
+
+
+def weigh(real: Array, synthetic: Array, per_draw: int, two_sided: bool, factor: float = 1.0) -> Evidence:
+    """`real` has a value for each draw, and `synthetic` has `per_draw` for each. NaN counts as absent."""
     real, synthetic = _without_drift(real[: MOST_ROWS // per_draw], synthetic[:MOST_ROWS], per_draw)
     real, is_known = real[~np.isnan(real)], ~np.isnan(synthetic)
     simulated = np.ones(len(synthetic))
@@ -44,7 +53,7 @@ def weigh(real: Array, synthetic: Array, per_draw: int, two_sided: bool, unknown
     simulated[is_known] = np.minimum(1, 2 * np.minimum(above, below)) if two_sided else above
     above, below = pool.tails(real)
     upper, lower = (_without_stragglers(-special.ndtri(tail)) for tail in (above, below))
-    high, low = _tail_of_mean(upper, unknown), _tail_of_mean(lower, unknown)
+    high, low = _tail_of_mean(upper, factor), _tail_of_mean(lower, factor)
     pvalue = min(1.0, 2 * min(high, low)) if two_sided else high
     scores = (upper - lower) / 2
     absorbed = scores.var() * (1 + np.sqrt(2 / len(real)))
@@ -78,6 +87,6 @@ def _without_stragglers(scores: Array) -> Array:
     return scores.clip(middle - 3 * (middle - low), middle + 3 * (high - middle))
 
 
-def _tail_of_mean(scores: Array, unknown: float) -> float:
+def _tail_of_mean(scores: Array, factor: float) -> float:
     logs = special.log_ndtr(-scores)
-    return float(np.exp(max(logs.mean() - logs.var() / 2 / (1 - unknown), -300)))
+    return float(np.exp(max(logs.mean() - factor * logs.var() / 2, -300)))

@@ -41,7 +41,8 @@ def combine(parts: dict[str, CheckResult], together: CheckResult | None, state: 
     shown = flagged or blocked
 
     done, target = first.n_replicates, first.settings["n_replicates"]
-    size = f"{pvalue_text(pvalue)} over {len(parts)} data set{'s' * (len(parts) > 1)}, {progress_words(state, done, target)}"
+    count = f"{len(parts)} data set{'s' * (len(parts) > 1)}"
+    size = f"{pvalue_text(pvalue)} over {count}, {progress_words(state, done, target)}"
     if objections:
         headline = everything[objections[0]].reading.headline.partition(" (")[0] + f" ({size})."
     elif flagged:
@@ -54,7 +55,7 @@ def combine(parts: dict[str, CheckResult], together: CheckResult | None, state: 
 
     notes = _notes(everything)
     notes += [
-        f"{name or 'Together'} alone has {pvalue_text(everything[name].pvalue)}, which among {len(logs)} may well be chance."
+        _named(name, f"{pvalue_text(everything[name].pvalue)} by itself, which among {count} may well be chance.")
         for name in alerts
         if not flagged
     ]

@@ -13,6 +13,7 @@ from ..jobs.errors import WorkerCrashError
 from ..jobs.plan import Plan, Stage, State
 from ..jobs.streams import stream
 from .calls import Inputs
+from .from_sampler import Counterpart
 from .joint_reading import combine
 from .joint_result import JointResult
 from .result import CheckResult
@@ -26,18 +27,30 @@ _BYTES_PER_POINT = 500  # A worker holds about 60 arrays the size of the data.
 
 
 class CheckPlan(Plan[CheckResult | JointResult]):
-    """A trial, a pilot if the residuals must be learned, and then the replicates. A stage's rows are draws."""
+    """A trial, a pilot if the residuals must be learned, the replicates, and the sampler's own function.
+
+    A stage's rows are draws.
+    """
 
     noun = "replicates"
     work: CheckWork
 
-    def __init__(self, work: CheckWork, data: dict[Key, Observed], draws: Draws, target: int, notes: list[str]) -> None:
+    def __init__(
+        self,
+        work: CheckWork,
+        data: dict[Key, Observed],
+        draws: Draws,
+        target: int,
+        notes: list[str],
+        counterpart: Counterpart | None,
+    ) -> None:
         self.work, self._data, self._draws, self._notes = work, data, draws, tuple(notes)
         self.working_bytes = _BYTES_PER_POINT * sum(item.grid.size for item in data.values())
         self._setups: Setups = {}
         self._tallies: dict[Key, Tally] = {}
         self._pilot: dict[Key, list[Array]] = defaultdict(list)
         self._piloted = 0
+        self._counterpart, self._objection = counterpart, dict[Key, str]()
         self._orders: dict[int, list[Array]] = {ORDER: [], PILOT: []}
         self.retarget(target)
 
@@ -89,7 +102,7 @@ class CheckPlan(Plan[CheckResult | JointResult]):
             inputs, crash = partial(self._inputs, lane=PILOT), partial(self._crash, lane=PILOT)
             return Stage(CheckWork.pilot, self._piloted, size, self._fold_pilot, inputs, self._setups, on_crash=crash)
         if self.computed >= self.target:
-            return None
+            return self._comparison()
         rows, block = self._draws_to_do(), chunk_of(self._setups) if self.work.source.convention.vectorize else 1
         return Stage(
             CheckWork.replicate,
@@ -101,6 +114,18 @@ class CheckPlan(Plan[CheckResult | JointResult]):
             block,
             on_crash=self._crash,
         )
+
+    def _comparison(self) -> Stage | None:
+        """It comes last, so that it never delays the first picture."""
+        predictives = {key: setup.predictive for key, setup in self._setups.items() if key != TOGETHER}
+        if self._counterpart is None or not all(item.has_density for item in predictives.values()):
+            return None
+
+        def fold(rows: range, objection: dict[Key, str]) -> None:
+            self._counterpart, self._objection = None, objection
+
+        context = self._counterpart, {key: item.grid for key, item in predictives.items()}
+        return Stage(CheckWork.compare, 0, 1, fold, context=context, is_local=True)
 
     @property
     def _pilot_draws(self) -> int:
@@ -154,15 +179,13 @@ class CheckPlan(Plan[CheckResult | JointResult]):
             "fitted": self.work.is_fitted,
         }
         run = Run(self._draws, draw_index, self.work.seed, settings, state, notes)
-        parts = {
-            key: self._tallies[key].result(
-                setup,
-                self.work.request_for(key),
-                run,
-                (*self._notes, *(self._data[key].notes if key != TOGETHER else ())),
+        parts = {}
+        for key, setup in self._setups.items():
+            own_notes = () if key == TOGETHER else self._data[key].notes
+            request = self.work.request_for(key)
+            parts[key] = self._tallies[key].result(
+                setup, request, run, (*self._notes, *own_notes), self._objection.get(key, "")
             )
-            for key, setup in self._setups.items()
-        }
         if None in parts:
             return parts[None]
         together = parts.pop(TOGETHER, None)

@@ -35,7 +35,8 @@ class Prediction:
     def polynomials(self) -> Array:
         """Of the fitted values, on a log scale for a draw in which they span a factor of 30."""
         fitted = self.fitted()
-        is_wide = (fitted.min(axis=1) > 0) & (fitted.max(axis=1) > 30 * fitted.min(axis=1))
+        low, high = fitted.min(axis=1), fitted.max(axis=1)
+        is_wide = (high > 30 * low) & (low > 1e-13 * high)  # Any less may be a zero, with rounding error.
         return orthonormal_polynomials(np.log(fitted, out=fitted.copy(), where=is_wide[:, None]))
 
 

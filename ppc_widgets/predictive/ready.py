@@ -19,6 +19,7 @@ from .predictives import Simulator
 _PILOT_ROWS, _PILOT_NUMBERS = 4000, 8_000_000
 _MOST_SEARCHED_POINTS = 1000  # With more, a fit's few directions hardly count.
 _ROWS_PER_PARAMETER = 4
+_MARGIN = 2
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,8 @@ class _Map:
         scores, centre = shaped.scores(pilot), theta.mean(axis=0)
         slopes = _regress(scores, theta - centre) if is_fitted else np.zeros((len(centre), pilot.shape[1]))
         explained = (theta - centre) @ slopes
-        learned = shaped.whitening(scores - explained)
+        is_blind = is_fitted and not theta.size  # Correlated noise and the fit's scatter then look alike.
+        learned = shaped if is_blind else shaped.whitening(scores - explained)
         dropped = _wide_directions(learned.whiten(scores - explained)) if is_fitted else pilot[:0]
         # Fitted values that follow the real data's noise would line up with the real residuals.
         moved = explained.var(axis=0).mean() / scores.var(axis=0).mean().clip(1e-300) + len(dropped) / len(order)
@@ -66,19 +68,18 @@ def _regress(scores: Array, theta: Array) -> Array:
 
 
 def _wide_directions(z: Array) -> Array:
-    """Those whose variance passes (1 + √(points / rows))², the most that chance gives (Marchenko and Pastur 1967)."""
+    """The widest, twice as many as the spread of the variances implies, since a pilot places them only roughly.
+
+    A fit doubles the variance in a share f of the directions. Their relative variance is then f (1 − f) / (1 + f)², on
+    top of chance's, which is points / rows ± 2 / rows (Marchenko and Pastur 1967).
+    """
     rows, points = z.shape
     if points > min(rows, _MOST_SEARCHED_POINTS):
         return z[:0]
     variances, directions = np.linalg.eigh(z.T @ z / rows)
-    count = 0
-    # The noise's own level is that of the directions that are left.
-    while count < points // 2:
-        edge = variances[: points - count].mean() * (1 + np.sqrt(points / rows)) ** 2
-        if variances[-1 - count] < 1.05 * edge:
-            break
-        count += 1
-    return directions[:, points - count :].T
+    spread = variances.var() / (variances.mean() or 1) ** 2 - (points + 4) / rows
+    share = np.interp(spread, (shares := np.linspace(0, 1 / 3)) * (1 - shares) / (1 + shares) ** 2, shares)
+    return directions[:, points - min(round(_MARGIN * share * points), 2 * points // 3) :].T
 
 
 @dataclass(frozen=True)

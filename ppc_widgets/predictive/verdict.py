@@ -10,7 +10,7 @@ from ..statistics import Scope, Statistic
 from ..statistics.scopes import fitted_scope
 from ..uniformity.combine import joint_pvalue
 from ..uniformity.ks import LEVEL
-from .evidence import Evidence, weigh
+from .evidence import Evidence, variance_factor, weigh
 from .pairs import Shares, count_pairs
 from .request import Column, Request
 from .setup import Setup
@@ -84,7 +84,8 @@ def run_tests(
             excluded = ROW_ORDER
         if statistic.needs_theta and not setup.is_fitted:
             excluded = NEEDS_FIT
-        evidence = weigh(at_draws, values, per_draw, statistic.two_sided, unknown)
+        factor = variance_factor(unknown, scope.size if statistic.is_bounded else np.inf)
+        evidence = weigh(at_draws, values, per_draw, statistic.two_sided, factor)
         shares = count_pairs(paired, values, draws, walkers)
         is_built_in = request.is_built_in(column.name)
         tests.append(Test(column, statistic, scope, is_built_in, paired, values, shares, evidence, excluded, weight))

@@ -9,6 +9,7 @@ from numpy.random import Generator
 from ..arrays import Array
 from ..families.source import Source
 from ..inputs.dataset import Observed
+from ..inputs.grid import Grid
 from ..inputs.joint import Key, naming
 from ..jobs.errors import UserFunctionError
 from ..jobs.plan import Work
@@ -16,12 +17,13 @@ from ..jobs.streams import stream
 from ..statistics import Sample
 from .calls import Calls, Inputs
 from .collectors import COLLECTORS, Chunk, Collector, value_of
+from .from_sampler import Counterpart
 from .predicted import Predicted
 from .request import Column, Request
 from .setup import PROBES, Setup, set_up
 from .together import TOGETHER, joined, set_up_together
 
-REPLICATES, STATISTICS, TRIAL, PILOT, ORDER, PRIOR, READING = range(7)  # Lanes of random numbers.
+REPLICATES, STATISTICS, TRIAL, PILOT, ORDER, PRIOR = range(6)  # Lanes of random numbers.
 Setups = dict[Key, Setup]  # One for each data set, and perhaps one for all of them `TOGETHER`.
 Pieces = list[tuple[Key, type[Collector], Array]]
 
@@ -132,6 +134,10 @@ class CheckWork(Work):
         return [
             piece for calls in self._chunks(setups, REPLICATES, rows, inputs) for piece in self._collect(setups, calls)
         ]
+
+    def compare(self, context: tuple[Counterpart, dict[Key, Grid]], rows: range, inputs: None) -> dict[Key, str]:
+        counterpart, grids = context
+        return counterpart.objection(self.source, grids)
 
     def _chunks(self, setups: Setups, lane: int, rows: range, inputs: Inputs) -> Iterable[Calls]:
         size = 1 if lane == PILOT and self.source.convention.vectorize else chunk_of(setups)

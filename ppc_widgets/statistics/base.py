@@ -80,6 +80,7 @@ class Statistic(ABC):
     is_about_noise: ClassVar[bool] = False  # Its size or shape, and not the model's mean.
     # False if no fit can hide a strong case, however much the draws move the statistic in a weak one.
     can_be_absorbed: ClassVar[bool] = True
+    is_bounded: ClassVar[bool] = False  # It is one of w = z / rms z, and so cannot be large on few points.
 
     @property
     def name(self) -> str:

@@ -18,7 +18,7 @@ _DENSE_WIDTH = 4  # Wider windows start every quarter of their width, which keep
 
 
 class Ordered(Statistic):
-    needs_order = True
+    needs_order = is_bounded = True
     two_sided = False
     least_points = 8
     # Along a covariate a smooth fault is far likelier than a local or a periodic one.

@@ -48,7 +48,7 @@ class Shape(Statistic):
     least_points = 5
     # Since |w| ≤ √n, a few points have no exponential tail, which the calibrated p-value assumes.
     least_points_in_group = 12
-    is_about_noise = True
+    is_about_noise = is_bounded = True
     can_be_absorbed = False
 
 
