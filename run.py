@@ -29,6 +29,8 @@ def main(task="", *arguments):
         venv.create(SCRIPTS.parent, with_pip=True, symlinks=os.name != "nt")
     print("Installing into .venv; the first time takes a minute or two.", flush=True)
     python("pip", "install", "--quiet", "--editable", f".[{task}]")
+    if task == "test" and not (colab := SCRIPTS.parent / "colab").exists():
+        python("pip", "install", "--quiet", "--no-deps", "--target", colab, "-r", "tests/notebook/colab.txt")
     if task == "test" and not any(map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))):
         python("playwright", "install", "chromium")
     python(*COMMANDS[task], *arguments)

@@ -6,7 +6,8 @@ import sys
 NAMES = (
     "speed",
     "memory",
-    "width", "from_sampler",
+    "width",
+    "from_sampler",
     "live",
     "calibration",
     "misfit",

@@ -13,7 +13,7 @@ from .batch import MOCKS, CalibrationWork
 from .evidence import CalibrationEvidence
 from .failures import Failures
 from .mocks import Scored, Setup, Status
-from .reading import report
+from .reading import report, subjects
 from .record import MockTable
 from .result import CalibrationResult
 from .verdict import judge
@@ -31,6 +31,7 @@ class CalibrationPlan(Plan[CalibrationResult]):
     work: CalibrationWork
 
     def __init__(self, work: CalibrationWork, target: int) -> None:
+        self.seed = work.seed
         self.work = work
         self.retarget(target)
         self._setup: Setup | None = None
@@ -96,12 +97,15 @@ class CalibrationPlan(Plan[CalibrationResult]):
             return None
         evidence = self._evidence(self._setup, notes)
         verdict = judge(evidence)
+        reading = report(evidence, verdict, state)
         return CalibrationResult(
             **{field.name: vars(evidence)[field.name] for field in fields(MockTable)},
             uniformities=dict(evidence.items()),
             pvalue=evidence.pvalue,
             tensions=tuple(key for key in evidence if key in verdict.tense),
-            reading=report(evidence, verdict, state),
+            sizes={key: np.array([size.bias, size.width, size.coverage]) for key, size in verdict.sizes.items()},
+            subjects=subjects(verdict, reading),
+            reading=reading,
         )
 
     def _evidence(self, setup: Setup, notes: tuple[str, ...]) -> CalibrationEvidence:

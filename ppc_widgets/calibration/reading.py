@@ -74,10 +74,20 @@ def _sentence(finding: Finding, evidence: CalibrationEvidence, verdict: Verdict)
     return _parameter_sentence(finding, _name(evidence, finding.key), verdict)
 
 
-def _sentences(evidence: CalibrationEvidence, verdict: Verdict) -> tuple[str, ...]:
-    in_full = [
+def _told_in_full(verdict: Verdict) -> list[Finding]:
+    return [
         item for place, item in enumerate(verdict.findings) if place < _MOST_SENTENCES or item.key not in verdict.sizes
     ]
+
+
+def subjects(verdict: Verdict, report: Report) -> tuple[str, ...]:
+    """The score that each of the report's findings is about."""
+    keys = [item.key for item in _told_in_full(verdict)]
+    return (*keys, *[""] * (len(report.findings) - len(keys)))
+
+
+def _sentences(evidence: CalibrationEvidence, verdict: Verdict) -> tuple[str, ...]:
+    in_full = _told_in_full(verdict)
     sentences = [_sentence(item, evidence, verdict) for item in in_full]
     for kind in Kind:
         rest = [_name(evidence, item.key) for item in verdict.findings if item.kind is kind and item not in in_full]

@@ -2,8 +2,12 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
+from ..arrays import Array
 from ..results.base import Result
 from ..results.views import Views
+from ..uniformity.combine import sigmas
 from .record import CalibrationRecord
 
 
@@ -29,3 +33,17 @@ class CalibrationResult(Result, CalibrationRecord):
     @property
     def choices(self) -> tuple[str, ...]:
         return tuple(self)
+
+    @property
+    def table(self) -> dict[str, Array]:
+        """A row for each score, as a dict of columns. Only parameters have a bias, a width and a coverage."""
+        numbers = [
+            (item.distance, item.band, item.pvalue, *self.sizes.get(key, [np.nan] * 3)) for key, item in self.items()
+        ]
+        columns = dict(zip(("distance", "band", "pvalue", "bias", "width", "coverage"), np.transpose(numbers)))
+        return {"score": np.array(self.keys(), str), **columns, "tension": np.isin(self.keys(), self.tensions)}
+
+    @property
+    def severity(self) -> float:
+        """`pvalue` in σ."""
+        return sigmas(np.log(self.pvalue))

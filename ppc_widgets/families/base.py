@@ -40,6 +40,7 @@ class Family:
     is_independent = True  # The points are independent, so a subset's log-likelihood is the sum of its own terms.
     scatter_words: ClassVar[str] = "what the model expects"  # As in "scatter is twice …".
     x_is_frequency: ClassVar[bool] = False
+    fits_means: ClassVar[bool] = False  # `fitted_values` are the data's expected values.
     _parameters: ClassVar[dict[str, Parameter]] = {}
 
     def __init_subclass__(cls) -> None:

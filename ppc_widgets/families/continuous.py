@@ -22,6 +22,8 @@ class StudentT(Family):
     loc: Location
     scale: Scale
 
+    fits_means = True
+
     def log_density(self, y: Array) -> Array:
         constant = -special.betaln(self.df / 2, 0.5) - np.log(self.scale * np.sqrt(self.df))
         return constant - (self.df + 1) / 2 * np.log1p(np.square((y - self.loc) / self.scale) / self.df)

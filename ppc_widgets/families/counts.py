@@ -40,6 +40,7 @@ class Poisson(Family):
     mean: Rate
 
     support = COUNT
+    fits_means = True
 
     def log_density(self, y: Array) -> Array:
         return _times_log(y, self.mean) - self.mean - log_factorial(y)
@@ -65,6 +66,7 @@ class NegativeBinomial(Family):
     shape: Positive
 
     support = COUNT
+    fits_means = True
 
     def log_density(self, y: Array) -> Array:
         mean, shape = self.mean, self.shape

@@ -19,6 +19,7 @@ class Gaussian(Family):
     """ln p(y) = −z·z / 2 − ln |Σ| / 2 − n ln √(2π), where z are the whitened residuals."""
 
     scatter_words = "the error bars"
+    fits_means = True
 
     def fitted_values(self, typical: float) -> Array:
         return self.parameters[0]

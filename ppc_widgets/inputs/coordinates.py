@@ -12,7 +12,7 @@ import numpy as np
 from ..arrays import Array, Shape
 from .grid import Grid
 from .groups import Grouping, read_grouping
-from .numbers import as_numbers, unit_of
+from .numbers import as_numbers, name_of, unit_of
 
 MAX_COVARIATES = 100
 MAX_COLUMNS = 16  # Of a catalogue. Wider data are an image, unless they come as a table.
@@ -26,10 +26,11 @@ class Coordinate:
     unit_name: str = ""
     is_row_order: bool = False  # The rows' numbers, which stand in where no `x` was given.
     axis: int | None = None  # Of an image or cube, if it runs along one. There is then one value per slice.
+    title: str = ""  # What the user calls a lone `x`, for the pictures.
 
     @property
     def label(self) -> str:
-        return f"{self.name} [{self.unit_name}]" if self.unit_name else self.name
+        return with_unit(self.title or self.name, self.unit_name)
 
     @property
     def interval_unit(self) -> str:
@@ -43,6 +44,10 @@ class Coordinate:
     @cached_property
     def is_logarithmic(self) -> bool:
         return spans_decades(self.values)
+
+
+def with_unit(name: str, unit_name: str) -> str:
+    return f"{name} [{unit_name}]" if unit_name else name
 
 
 def spans_decades(values: Array) -> bool:
@@ -151,7 +156,7 @@ def _add(layout: Layout, name: str, column: Any, values: Array, grid: Grid, is_o
     elif not is_only and np.array_equal(positions, values):
         layout.notes.append(f"{what} is left out: it is the data themselves.")
     else:
-        layout.coordinates.append(Coordinate(name, positions, unit_name))
+        layout.coordinates.append(Coordinate(name, positions, unit_name, title=name_of(column) if name == "x" else ""))
 
 
 def _numbers(column: Any, what: str) -> tuple[Array, str]:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..arrays import Array, Shape
-from .coordinates import MAX_COLUMNS, Coordinate, columns_of, read_layout
+from .coordinates import MAX_COLUMNS, Coordinate, columns_of, read_layout, with_unit
 from .grid import Grid
 from .groups import NO_GROUP, Grouping, read_grouping
 from .numbers import as_numbers, name_of, round_if_counts, unit_of
@@ -30,6 +30,17 @@ class Dataset:
     @property
     def grid(self) -> Grid:
         return Grid(self.shape, self.present)
+
+    @property
+    def label(self) -> str:
+        return with_unit(self.name or "data", self.unit_name)
+
+    def titled(self, name: str, x_title: str) -> "Dataset":
+        """With names for the values and for a lone `x`, where they brought none of their own."""
+        coordinates = (
+            replace(item, title=item.title or x_title) if item.name == "x" else item for item in self.coordinates
+        )
+        return replace(self, name=self.name or name, coordinates=tuple(coordinates))
 
     @property
     def is_map(self) -> bool:

@@ -6,7 +6,8 @@ from collections.abc import Callable
 from concurrent.futures import CancelledError
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Generic
+from typing import Any, ClassVar, Generic
+from weakref import WeakSet
 
 from .dispatch import POLL_SECONDS, StoppedError
 from .plan import Plan, ResultT, Stage, State, positive_count
@@ -40,7 +41,10 @@ class Job(Generic[ResultT]):
     750
     """
 
+    _started: ClassVar["WeakSet[Job[Any]]"] = WeakSet()
+
     def __init__(self, plan: Plan[ResultT], runner: Runner) -> None:
+        self._created = time.monotonic()
         self._plan = plan
         self._runner, self._switches = runner, runner.switches
         self._lock = threading.RLock()
@@ -50,6 +54,21 @@ class Job(Generic[ResultT]):
         self._tried = threading.Event()
         self._is_past_trial = False
         self.on_extend: list[Callable[[], None]] = []  # Lets a panel wake up again.
+
+    @classmethod
+    def running(cls) -> "list[Job[Any]]":
+        """The background jobs that have not ended, oldest first, whether or not any variable or panel holds them."""
+        return sorted((job for job in cls._started if not job._idle.is_set()), key=lambda job: job._created)
+
+    @property
+    def seed(self) -> int:
+        """Pass it as `rng` to repeat the run."""
+        return self._plan.seed
+
+    @property
+    def age(self) -> float:
+        """In seconds."""
+        return time.monotonic() - self._created
 
     def result(self, timeout: float | None = None) -> ResultT:
         """Wait for the result. A stopped job gives what it had done; a failed one raises its error."""
@@ -76,7 +95,9 @@ class Job(Generic[ResultT]):
         return self._idle.is_set()
 
     def wait(self, timeout: float | None = None) -> bool:
-        """Block until the job ends. False if `timeout` seconds pass first."""
+        """Block until the job ends. False if `timeout` seconds pass first. Without one, a paused job is resumed."""
+        if timeout is None:
+            self.resume()
         return self._wait_for(self._idle, timeout)
 
     def _wait_for(self, event: threading.Event, timeout: float | None) -> bool:
@@ -136,6 +157,7 @@ class Job(Generic[ResultT]):
 
     def start(self) -> None:
         """Run on a thread that only coordinates."""
+        self._started.add(self)
         threading.Thread(target=self.run, name="ppc_widgets job", daemon=True).start()
         if not self._runner.staffing.is_eager:
             self._wait_for(self._tried, _FIRST_CALL_PATIENCE)

@@ -51,6 +51,7 @@ class Plan(ABC, Generic[ResultT]):
     noun: str
     working_bytes = 0  # What a worker needs beside its copy of the work.
     work: Work
+    seed: int
     target: int
     computed = 0
 

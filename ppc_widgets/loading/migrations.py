@@ -11,6 +11,8 @@ from .version1.upgrade import to_version_2
 
 def _to_version_3(tree: Tree) -> Tree:
     """A check's sentences open with their statistic's key. Their pictures all use the mean residuals."""
+    if tree["record"] == "CalibrationResult":
+        return tree | {"sizes": {}, "subjects": [""] * len(tree["reading"]["findings"])}
     if tree["record"] != "CheckResult":
         return tree
     keys = [*(item["key"] for item in tree["comparisons"]), "KS plot"]
@@ -22,8 +24,11 @@ def _to_version_3(tree: Tree) -> Tree:
         }
         for sentence in tree["reading"]["findings"]
     ]
-    new = {"faults": faults, "limits": np.empty(0, np.int8), "signal": np.empty(0)}
-    return tree | new | {"observed": tree["observed"] | {"name": ""}}
+    new: Tree = {"faults": faults, "limits": np.empty(0, np.int8), "signal": np.empty(0)}
+    new["is_normal"] = tree["family"] in ("Normal", "MultivariateNormal")
+    new["fits_means"] = new["is_normal"] or tree["family"] in ("Poisson", "NegativeBinomial", "StudentT")
+    coordinates = [item | {"title": ""} for item in tree["observed"]["coordinates"]]
+    return tree | new | {"observed": tree["observed"] | {"name": "", "coordinates": coordinates}}
 
 
 # Each takes a tree of the version that is its key, and returns a tree of the next.

@@ -1,62 +1,68 @@
 """A magic's line, as the plan of a run."""
 
 import argparse
-import ast
-import inspect
-import os
+import difflib
+import re
 from collections.abc import Callable, Mapping
 from concurrent.futures import CancelledError
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
 from IPython.core.error import UsageError
 from IPython.core.magic_arguments import MagicArgumentParser
 from IPython.utils.process import arg_split  # type: ignore[attr-defined]
 
 from ..calibration.calibrate import plan_calibration
 from ..calibration.truths import Truths
-from ..families.convention import required_arguments
-from ..families.priors import Prior
-from ..inputs.draws import Draws, as_draws
+from ..inputs.replicates import is_tree
 from ..jobs.job import Job
 from ..jobs.launch import start
 from ..jobs.plan import Plan
-from ..predictive.arguments import plan_check
-from ..statistics import BUILT_IN
-from .cell import compile_body
-from .variables import THETA_NAMES
+from ..jobs.streams import seed_from
+from ..predictive.arguments import plan_check, read_draws
+from ..predictive.from_sampler import UnreadableError
+from . import expressions
+from .cell import Parameters, compile_body
+from .kernel import with_cell_names
+
+Texts = dict[str, Any]  # Each option as it was typed, or True for a switch.
+Namespace = Mapping[str, Any]
+_KEYWORDS = {"seed": "rng", "stats": "statistics"}  # Where a flag and its function's keyword differ.
+_READERS = {"stats": expressions.statistics, "x": expressions.covariates}
 
 
-def _parser(name: str, options: dict[str, str]) -> MagicArgumentParser:
+def _parser(name: str, options: dict[str, str], switches: dict[str, str]) -> MagicArgumentParser:
     parser = MagicArgumentParser(name, add_help=False)
     parser.allow_abbrev = False
-    shared = {
+    options = options | {
         "--log-likelihood": "log_likelihood(theta, data)",
         "--seed": "repeats a run",
         "--workers": "a count, or an executor",
     }
-    for flags, meaning in (options | shared).items():
+    for flags, meaning in options.items():
         parser.add_argument(*flags.split(), metavar="EXPR", help=meaning)
-    parser.add_argument("--vectorize", action="store_true", help="theta has one row per draw")
     parser.add_argument("--out", metavar="NAME", help="bind the Job to this name")
-    parser.add_argument("--wait", action="store_true", help="block until the run ends")
+    for flag, meaning in (
+        switches | {"--vectorize": "theta has one row per draw", "--wait": "block until the run ends"}
+    ).items():
+        parser.add_argument(flag, action="store_true", default=None, help=meaning)
     return parser
 
 
 CHECK = _parser(
     "%ppcheck",
     {
-        "--data": "the observed values (required)",
+        "--data": "the observed values, or a dict of data sets",
         "--x": "each point's place; or several covariates, with commas between, or a table of them",
         "--groups": "each point's label",
+        "--replicates": "synthetic data sets that are already made, in place of a body",
         "--stats": "built-in names and your functions, with commas between",
         "-n --n-replicates": "synthetic data sets (4000)",
         "--discard": "steps of burn-in (found automatically)",
         "--thin": "as in emcee",
     },
+    {"--not-fitted": "the draws were not fitted to these data"},
 )
-CHECK.add_argument("--not-fitted", action="store_true", default=None, help="the draws were not fitted to these data")
 CHECK.add_argument(
     "chain", nargs="?", metavar="CHAIN", help="a sampler, a chain or priors; none for a model without parameters"
 )
@@ -70,6 +76,7 @@ CALIBRATE = _parser(
         "--walkers": "per ensemble",
         "--steps": "per chain (from τ)",
     },
+    {},
 )
 CALIBRATE.add_argument("truths", metavar="TRUTHS", help="prior(rng), distributions, draws, or a refinement or its Job")
 
@@ -79,13 +86,14 @@ class Command:
     job: Job[Any]
     out: str | None
     wait: bool
+    cell: str  # With its seed, so that it repeats the run.
 
 
-def _unquoted(text: str) -> str:
-    return text[1:-1] if len(text) > 1 and text[0] == text[-1] in "'\"" else text
+def cell_text(parser: MagicArgumentParser, line: str, body: str | None) -> str:
+    return f"{parser.prog} {line}" if body is None else f"%{parser.prog} {line}\n{body.rstrip()}"
 
 
-def _split(line: str) -> list[str]:
+def split_line(line: str) -> list[str]:
     """Words, of which one that opens a bracket or ends in a comma runs on."""
     words: list[str] = []
     for word in arg_split(line, strict=False):
@@ -99,110 +107,76 @@ def _split(line: str) -> list[str]:
     return words
 
 
-def _evaluate(text: str, what: str, namespace: Mapping[str, Any]) -> Any:
-    source = _unquoted(text)
-    try:
-        return eval(source, {"Draws": Draws, **namespace})
-    except Exception as error:
-        if what in ("chain", "truths") and (os.path.isfile(source) or source.endswith((".h5", ".hdf5", ".npy"))):
-            return source
-        flag = what.upper() if what in ("chain", "truths") else "--" + what.replace("_", "-")
-        raise UsageError(f"Cannot evaluate {flag} {text}: {type(error).__name__}: {error}") from None
+def _parse(parser: MagicArgumentParser, words: list[str]) -> Texts:
+    flags = re.findall(r"\[(--?[\w-]+)", parser.format_usage())
+    given, rest = parser.parse_known_args(words)
+    if unknown := next((word for word in rest if word.startswith("-")), None):
+        guess = "".join(f" Did you mean {flag}?" for flag in difflib.get_close_matches(unknown, flags, 1))
+        raise UsageError(f"There is no flag {unknown}.{guess} The flags are {', '.join(flags)}.")
+    if rest:
+        raise UsageError(f'{" ".join(rest)} follows no flag. Quote a value that has spaces, as in --data "y - 5".')
+    return {name: text for name, text in vars(given).items() if text is not None}
 
 
-def _covariates(text: str, namespace: Mapping[str, Any]) -> Any:
-    """Several, with commas between, are named as they are written; `table["age"]` by its column."""
-    value, tree = _evaluate(text, "x", namespace), ast.parse(_unquoted(text).strip(), mode="eval").body
-    if not isinstance(tree, ast.Tuple | ast.List) or len(value) != len(tree.elts) or not all(map(np.ndim, value)):
-        return value
-
-    def name(node: ast.expr) -> str:
-        column = node.slice if isinstance(node, ast.Subscript) else None
-        return column.value if isinstance(column, ast.Constant) and isinstance(column.value, str) else ast.unparse(node)
-
-    names = list(map(name, tree.elts))
-    is_literal = any(isinstance(node, ast.List | ast.Tuple) for node in tree.elts)
-    return (
-        value
-        if is_literal
-        else dict(zip(names if len(set(names)) == len(names) else map(ast.unparse, tree.elts), value))
-    )
+def _read(texts: Texts, namespace: Namespace) -> dict[str, Any]:
+    """The values of the options, under their function's keywords."""
+    return {
+        _KEYWORDS.get(name, name): text
+        if text is True
+        else _READERS.get(name, expressions.evaluate)(text, name, namespace)
+        for name, text in texts.items()
+    }
 
 
-def _is_own_statistic(name: str, function: Any) -> bool:
-    """A notebook's function outranks a built-in of its name, unless it is plainly part of the fit."""
-    if not inspect.isfunction(function) or function.__module__ != "__main__" or name == "log_likelihood":
-        return False
-    return required_arguments(function) in (1, 2) and function.__code__.co_varnames[0] not in THETA_NAMES
+def _check(texts: Texts, body: str | None, namespace: Namespace) -> Plan[Any]:
+    fitted, options = False if texts.pop("not_fitted", False) else None, _read(texts, namespace)
+    chain, options["rng"] = options.pop("chain", None), seed_from(options.get("rng"))
+    if "data" not in options and (body is not None or not is_tree(chain)):
+        raise UsageError("--data is required, as in: %ppcheck sampler --data y --x x")
+    if body is not None:
+        draws = options["draws"] = read_draws(chain, options.get("discard"), options.get("thin"), options["rng"])
+        parameters = Parameters(draws.fields, draws.keyed, chain is not None, draws.has_blobs)
+        options["simulate"] = compile_body(body, namespace, parameters, "vectorize" in options)
+    titles = expressions.titles(texts.get("data", ""), texts.get("x", ""), options.get("data"))
+    return plan_check(chain, fitted=fitted, titles=titles, **options)
 
 
-def _statistics(text: str, namespace: Mapping[str, Any]) -> dict[str, Any]:
-    chosen: dict[str, Any] = {}
-    for name in filter(None, map(str.strip, _unquoted(text).split(","))):
-        if name in (*BUILT_IN, "default") and not _is_own_statistic(name, namespace.get(name)):
-            chosen[name] = name
-        elif name.isidentifier() and name not in namespace:
-            chosen[name] = name  # For the message that lists the built-in ones.
-        elif isinstance(value := _evaluate(name, "stats", namespace), Mapping):
-            chosen |= value
-        else:
-            chosen[name] = value
-    return chosen
-
-
-def _check(options: dict[str, Any], body: str, namespace: Mapping[str, Any]) -> Plan[Any]:
-    if "data" not in options:
-        raise UsageError("--data is required, as in: %%ppcheck sampler --data y --x x")
-    chain = options.pop("chain", None)
-    draws = Prior.recognise(chain) or (
-        chain := as_draws(chain, options.pop("discard", None), options.pop("thin", None))
-    )
-    function = compile_body(body, namespace, draws.fields, options["vectorize"])
-    return plan_check(chain, simulate=function, **options)
-
-
-def _parameters(text: str, truths: Truths, namespace: Mapping[str, Any]) -> Any:
-    """The truths' names outrank the notebook's, as they do in the body."""
-    words, known = [word.strip() for word in _unquoted(text).split(",")], truths.columns
-    if all(word in known or word.isdigit() or (word.isidentifier() and word not in namespace) for word in words):
-        return [int(word) if word.isdigit() and word not in known else word for word in words]
-    return _evaluate(text, "parameters", {**namespace, **{name: name for name in known}})
-
-
-def _calibrate(options: dict[str, Any], body: str, namespace: Mapping[str, Any]) -> Plan[Any]:
-    if "fit" not in options and "log_prob" not in options:
+def _calibrate(texts: Texts, body: str | None, namespace: Namespace) -> Plan[Any]:
+    if "fit" not in texts and "log_prob" not in texts:
         raise UsageError("--log-prob or --fit is required, as in: %%ppcalibrate prior --log-prob log_prob")
+    chosen = texts.pop("parameters", None)
+    options = _read(texts, namespace)
     truths = Truths.of(options.pop("truths"))
-    if "parameters" in options:
-        options["parameters"] = _parameters(options["parameters"], truths, namespace)
-    function = compile_body(body, namespace, truths.fields, options["vectorize"])
+    if chosen is not None:
+        options["parameters"] = expressions.parameters(chosen, truths.columns, namespace)
+    function = compile_body(
+        body or "", namespace, Parameters(truths.fields, truths.keys is not None), "vectorize" in options
+    )
     return plan_calibration(truths, simulate=function, in_magic=True, **options)
 
 
 _PLANNERS: dict[argparse.ArgumentParser, Callable[..., Plan[Any]]] = {CHECK: _check, CALIBRATE: _calibrate}
 
 
-def start_cell(parser: MagicArgumentParser, line: str, body: str, namespace: Mapping[str, Any]) -> Command:
-    """Start the job that a cell describes. Every mistake in it is a one-line usage error."""
-    given = vars(parser.parse_args(_split(line)))
-    out, wait, vectorize, stats = (given.pop(name, None) for name in ("out", "wait", "vectorize", "stats"))
-    parameters = given.pop("parameters", None)  # Read once the truths' names are known.
-    not_fitted = given.pop("not_fitted", None)
+def start_cell(parser: MagicArgumentParser, line: str, body: str | None, namespace: Namespace) -> Command:
+    """Start the job that a cell describes. A mistake in it is a usage error."""
+    words = split_line(line)
+    texts = _parse(parser, words)
+    out, wait, has_seed = texts.pop("out", None), texts.pop("wait", False), "seed" in texts
     if out is not None and not out.isidentifier():
         raise UsageError(f"--out is {out}; expected a variable's name.")
-    x = given.pop("x", None)
-    options = {name: _evaluate(text, name, namespace) for name, text in given.items() if text is not None}
-    if parameters is not None:
-        options["parameters"] = parameters
-    if stats is not None:
-        options["statistics"] = _statistics(stats, namespace)
-    if x is not None:
-        options["x"] = _covariates(x, namespace)
-    if not_fitted:
-        options["fitted"] = False
-    workers = options.pop("workers", None)
-    options |= {"rng": options.pop("seed", None), "vectorize": vectorize}
+    workers = expressions.evaluate(texts.pop("workers", "None"), "workers", namespace)
     try:
-        return Command(start(_PLANNERS[parser](options, body, namespace), workers), out, wait)
+        job = start(_PLANNERS[parser](texts, body, namespace), workers)
+    except UnreadableError as error:
+        raise UsageError(with_cell_names(error.with_cell(" ".join(words)))) from None
     except (TypeError, ValueError, CancelledError) as error:
-        raise UsageError(" ".join(str(error).split())) from None
+        raise UsageError(_with_flags(" ".join(str(error).split()))) from None
+    return Command(job, out, wait, cell_text(parser, " ".join(words) + f" --seed {job.seed}" * (not has_seed), body))
+
+
+def _with_flags(message: str) -> str:
+    """A message opens with the keyword at fault, for which a cell has a flag."""
+    flags = {keyword: f"--{flag}" for flag, keyword in _KEYWORDS.items()} | {"n_replicates": "-n", "n_mocks": "-n"}
+    keyword, _, rest = message.partition(" ")
+    return f"{flags.get(keyword, keyword)} {rest}"

@@ -12,8 +12,15 @@ from ..jobs.job import Job, Progress
 from ..results.base import Result
 from ..results.report import preformatted_html
 from . import frames, painter
-from .kernel import error_text
-from .widgets import button, row
+from .kernel import CELL_CLOCK, FrontEnd, error_text
+from .widgets import button, row, show
+
+_BUSY_SECONDS = 0.7
+_BUSY = "A cell is running, and the kernel takes no clicks until it ends: interrupt the kernel to stop it."
+
+
+def is_kernel_busy() -> bool:
+    return CELL_CLOCK.seconds() > _BUSY_SECONDS
 
 
 def _status(now: Progress) -> str:
@@ -38,9 +45,10 @@ class JobControls(widgets.VBox):
         self._more = button(f"More {first.noun}", f"Run {first.target:,} more", self._extend)
         self._bar = widgets.FloatProgress(max=1, layout={"width": "140px"})
         self._status = widgets.Label()
-        self._log = widgets.HTML()
+        self._hint, self._log = widgets.HTML(), widgets.HTML()
+        self.shows_busy = False
         self._refusal = ""
-        super().__init__([row(self._pause, self._stop, self._more, self._bar, self._status), self._log])
+        super().__init__([row(self._pause, self._stop, self._more, self._bar, self._status), self._hint, self._log])
 
     def _toggle(self) -> None:
         assert self.job
@@ -56,10 +64,15 @@ class JobControls(widgets.VBox):
 
     def update(self, now: Progress) -> None:
         self._pause.description = "Resume" if now.state == "paused" else "Pause"
-        self._pause.disabled = self._stop.disabled = now.state not in ("running", "paused")
+        is_active = now.state in ("running", "paused")
+        self.shows_busy = is_active and is_kernel_busy()
+        self._pause.disabled = self._stop.disabled = self.shows_busy or not is_active
+        self._more.disabled = self.shows_busy or now.state == "failed"
         self._bar.value = round(now.completed / now.target, 2)
         self._bar.bar_style = {"failed": "danger", "stopped": "warning", "paused": "warning"}.get(now.state, "")
         self._log.value = preformatted_html(log_text(now) + self._refusal)
+        self._hint.value = _BUSY * self.shows_busy
+        show(self._hint, self.shows_busy)
         self._status.value = _status(now)
 
 
@@ -70,8 +83,11 @@ def log_text(now: Progress) -> str:
 class SaveControls(widgets.HBox):
     """Writes the result or the visible figure beside the notebook, never over an earlier file."""
 
-    def __init__(self, current: Callable[[], tuple[Result | None, str, str | None]]) -> None:
-        self._current = current
+    def __init__(
+        self, current: Callable[[], tuple[Result | None, Result | None, frames.Selection]], front_end: FrontEnd
+    ) -> None:
+        """`current` gives the whole result, the part of it that is on show, and the view."""
+        self._current, self._front_end = current, front_end
         self._name = widgets.Text("ppc-result", description="File name", layout={"width": "250px"})
         self._message = widgets.HTML()
         buttons = [
@@ -88,8 +104,8 @@ class SaveControls(widgets.HBox):
         return next(path for path in paths if not path.exists())
 
     def _save(self, suffix: str) -> None:
-        result, view, statistic = self._current()
-        if result is None:
+        result, subject, selection = self._current()
+        if result is None or subject is None:
             self._message.value = preformatted_html("Nothing to save yet.")
         elif suffix == "npz":
             self._write(suffix, result.save)
@@ -98,12 +114,13 @@ class SaveControls(widgets.HBox):
             def drawn(future: Future[bytes]) -> None:
                 self._write(suffix, lambda path: path.write_bytes(future.result()))
 
-            painter.paint(frames.figure_file, result.lightened(view), view, statistic, suffix).add_done_callback(drawn)
+            drawing = painter.paint(frames.figure_file, subject.lightened(selection.view), selection, suffix)
+            painter.when_drawn(drawing, drawn, self._front_end)
 
     def _write(self, suffix: str, write: Callable[[Path], Any]) -> None:
         try:
             path = self._free_path(suffix)
             write(path)
-            self._message.value = preformatted_html(f"Saved {path}")
+            self._message.value = preformatted_html(f"Saved {path.absolute()}")
         except Exception as error:
             self._message.value = preformatted_html(f"Not saved. {error_text(error)}")

@@ -1,6 +1,7 @@
 """The set-up form. It writes a `%%ppcheck` cell and runs that, so clicked work can be repeated."""
 
 import inspect
+import secrets
 from collections.abc import Callable
 from concurrent.futures import Future
 from typing import Any
@@ -11,20 +12,24 @@ from IPython.core.error import UsageError
 from ..families import BUILT_IN as FAMILIES
 from ..inputs.draws import Draws
 from ..jobs.job import Job
+from ..predictive.arguments import REPLICATES
 from ..results.report import preformatted_html
 from ..statistics import BUILT_IN, DEFAULT
 from . import frames, painter, variables
-from .arguments import CHECK, start_cell
-from .kernel import error_text, namespace
+from .arguments import CHECK, cell_text, start_cell
+from .kernel import FrontEnd, error_text, namespace
 from .widgets import button, picture, row, show
 
-_NONE = "(none)"
+_NONE, _FROM_SAMPLER = "(none)", "(from the sampler)"
 _EXAMPLES = {"mean": "theta[0] * x + theta[1]", "loc": "theta[0] * x + theta[1]", "sd": "yerr", "segments": "1"}
-_ARGUMENTS = {name: list(inspect.signature(family).parameters) for name, family in FAMILIES.items()}
+_EXAMPLES |= {"family": "Normal(mean, sd)", "families": "[Normal(…), Normal(…)]", "weights": "[1 - share, share]"}
+_ARGUMENTS = {name: inspect.signature(family).parameters for name, family in FAMILIES.items()}
+_SAME_AS = {"loc": "mean"}  # What was typed for one stays when the family changes.
+_FIELD = {"width": "235px"}
 
 
 def _choice(description: str) -> widgets.Dropdown:
-    return widgets.Dropdown(description=description, layout={"width": "235px"})
+    return widgets.Dropdown(description=description, layout=_FIELD)
 
 
 def _tick(name: str, value: bool = False) -> widgets.Checkbox:
@@ -32,91 +37,109 @@ def _tick(name: str, value: bool = False) -> widgets.Checkbox:
 
 
 def _quoted(expression: str) -> str:
-    return f'"{expression}"' if " " in expression else expression
+    return f'"{expression}"' if " " in expression and expression[0] != "{" else expression
 
 
 class Form(widgets.VBox):
-    def __init__(self, on_run: Callable[[Job[Any]], None]) -> None:
-        self._on_run = on_run
+    def __init__(self, on_run: Callable[[Job[Any] | None, str], None], front_end: FrontEnd) -> None:
+        self._on_run, self._front_end = on_run, front_end
         self._chain, self._data, self._x, self._groups, self._model = map(
             _choice, ("Chain", "Data", "x", "Groups", "Model")
         )
-        self._covariates = widgets.SelectMultiple(description="More x", rows=3, layout={"width": "235px"})
-        self._arguments = [
-            widgets.Text(layout={"width": "235px", "flex": "1 1 235px"})
-            for _ in range(max(map(len, _ARGUMENTS.values())))
-        ]
+        self._preselected: dict[widgets.Dropdown, str | None] = {}  # What the form chose, and the user has not changed.
+        self._covariates = widgets.SelectMultiple(description="More x", rows=3, layout=_FIELD)
+        names = dict.fromkeys(_SAME_AS.get(name, name) for parameters in _ARGUMENTS.values() for name in parameters)
+        self._texts = {name: widgets.Text(layout=_FIELD | {"flex": "1 1 235px"}) for name in names}
+        self._model_row, self._tick_row = row(), row()
         self._ticks = {name: _tick(name, name in DEFAULT) for name in BUILT_IN}
-        self._covariates_hint = widgets.Label("Further covariates. Hold Ctrl or ⌘ to choose several, or to clear one.")
-        self._tick_row = row()
+        self._tick_label = widgets.Label("Statistics").add_class("ppc-label")
         self._automatic = _tick("find the burn-in", True)
         self._discard = widgets.IntSlider(
             description="Burn-in", continuous_update=False, disabled=True, layout={"width": "470px"}
         )
         self._burn_in, self._trace = row(self._discard, self._automatic), picture()
         self._count = widgets.BoundedIntText(
-            4000, min=1, max=10**7, step=1000, description="Replicates", layout={"width": "235px"}
+            REPLICATES, min=1, max=10**7, step=1000, description="Replicates", layout=_FIELD
+        )
+        self._seed = widgets.BoundedIntText(
+            secrets.randbelow(10_000), min=0, max=2**53, description="Seed", layout=_FIELD
         )
         self._code, self._message = widgets.HTML(), widgets.HTML()
         run = button("Run", "Start the check", self._run, button_style="primary")
         rescan = button("Rescan variables", "Look again at the notebook's variables", self._scan)
+        hint = widgets.Label("Further covariates. Hold Ctrl or ⌘ to choose several, or to clear one.")
         super().__init__(
             [
                 row(self._chain, self._data, self._x, self._groups),
-                row(self._covariates, self._covariates_hint),
-                row(self._model, *self._arguments),
+                row(self._covariates, hint),
+                self._model_row,
                 self._tick_row,
                 self._burn_in,
                 self._trace,
                 self._code,
-                row(self._count, run, rescan),
+                row(self._count, self._seed, run, rescan),
                 self._message,
             ]
         )
-        self._tick_label = widgets.Label(
-            "Statistics", layout={"width": "80px", "justify_content": "flex-end", "margin": "2px 8px 2px 2px"}
-        )
-        for control in (
-            self._data,
-            self._x,
-            self._covariates,
-            self._groups,
-            self._model,
-            self._count,
-            *self._arguments,
-            *self._ticks.values(),
-        ):
+        choices = self._data, self._x, self._covariates, self._groups, self._model, self._count, self._seed
+        self._model_row.children = [self._model, *self._texts.values()]
+        for control in (*choices, *self._texts.values(), *self._ticks.values()):
             control.observe(self._update_cell, "value")
+        self._is_scanning = False
         self._scan()
-        for control in (self._chain, self._automatic, self._discard):
+        self._chain.observe(lambda _: None if self._is_scanning else self._follow_chain(), "value")
+        for control in (self._automatic, self._discard):
             control.observe(self._update_trace, "value")
+
+    def _offer(self, control: widgets.Dropdown, options: list[str], likely: list[str]) -> None:
+        """Keep what the user chose. Otherwise preselect the first of `likely` that is on offer."""
+        is_users = (
+            control in self._preselected and control.value != self._preselected[control] and control.value in options
+        )
+        chosen = control.value if is_users else next((name for name in likely if name in options), None)
+        control.options = options
+        control.value = chosen
+        self._preselected[control] = self._preselected[control] if is_users else chosen
 
     def _scan(self) -> None:
         names = namespace()
         samplers, others = variables.chains(names)
-        arrays, models = variables.arrays(names), variables.models(names)
-        offers = {
-            self._chain: ([*samplers, *others, _NONE], [*samplers, "chain", "samples", "flat_samples", _NONE]),
-            self._data: (arrays, ["y", "data", "counts"]),
-            self._x: ([_NONE, *arrays], ["x", "t", "time"]),
-            self._groups: ([_NONE, *arrays], []),
-            self._model: ([*FAMILIES, *models], ["model(theta)", "simulate(theta, rng)", "Normal"]),
-        }
-        for control, (options, likely) in offers.items():
-            chosen = next((name for name in (control.value, *likely, *options) if name in options), None)
-            control.options = options
-            control.value = chosen
-        chosen_covariates = [name for name in self._covariates.value if name in arrays]
-        self._covariates.options = arrays
-        self._covariates.value = chosen_covariates
+        self._is_scanning = True
+        self._offer(self._chain, [*samplers, *others, _NONE], [*samplers, "chain", "samples", "flat_samples", _NONE])
+        self._is_scanning = False
         for name in variables.statistics(names):
             if name not in self._ticks:
                 self._ticks[name] = _tick(name)
                 self._ticks[name].observe(self._update_cell, "value")
         self._tick_row.children = [self._tick_label, *self._ticks.values()]
-        self._update_trace()
+        self._follow_chain()
 
-    def cell(self) -> tuple[str, str]:
+    def _follow_chain(self) -> None:
+        """Preselect the data and the model that fit the chosen chain."""
+        names, draws = namespace(), self._update_trace()
+        arrays, models = variables.arrays(names), variables.models(names)
+        data, x = variables.fitted_data(names.get(self._chain.value), draws, arrays)
+        fitting = [] if data or draws is None else variables.fitting_models(names, draws)
+        self._offer(self._data, list(dict.fromkeys([*filter(None, [data]), *arrays])), [data, "y", "data", "counts"])
+        self._offer(
+            self._x,
+            list(dict.fromkeys([_NONE, *filter(None, [x]), *arrays])),
+            [x or _NONE] if data else ["x", "t", "time", _NONE],
+        )
+        self._offer(self._groups, [_NONE, *arrays], [_NONE])
+        self._offer(self._model, [_FROM_SAMPLER, *FAMILIES, *models], [_FROM_SAMPLER] if data else [*fitting, "Normal"])
+        chosen = [name for name in self._covariates.value if name in arrays]
+        self._covariates.options = list(arrays)
+        self._covariates.value = chosen
+        self._update_cell()
+
+    def _typed(self) -> dict[str, str]:
+        """For each argument of the chosen family."""
+        return {
+            name: self._texts[_SAME_AS.get(name, name)].value.strip() for name in _ARGUMENTS.get(self._model.value, ())
+        }
+
+    def cell(self) -> tuple[str, str | None]:
         """The magic's line and body for what is chosen now."""
         words = [] if self._chain.value in (_NONE, None) else [self._chain.value]
         chosen = {
@@ -134,33 +157,29 @@ class Form(widgets.VBox):
             words += ["--stats", ",".join(ticked) or '""']
         if not self._automatic.value and self._chain.value != _NONE:
             words += ["--discard", str(self._discard.value)]
-        if self._count.value != 4000:
+        if self._count.value != REPLICATES:
             words += ["-n", str(self._count.value)]
-        body = self._model.value or ""
+        body = None if self._model.value == _FROM_SAMPLER else self._model.value or ""
         if body in FAMILIES:
-            given = [
-                f"{name}={text.value.strip()}"
-                for name, text in zip(_ARGUMENTS[body], self._arguments)
-                if text.value.strip()
-            ]
-            body = f"{body}({', '.join(given)})"
-        return " ".join(words), body
+            body = f"{body}({', '.join(f'{name}={text}' for name, text in self._typed().items() if text)})"
+        return " ".join([*words, "--seed", str(self._seed.value)]), body
 
     def _update_cell(self, _: Any = None) -> None:
-        names = _ARGUMENTS.get(self._model.value, [])
-        for index, text in enumerate(self._arguments):
-            show(text, index < len(names))
-            if index < len(names):
+        shown = {_SAME_AS.get(name, name): name for name in self._typed()}
+        for key, text in self._texts.items():
+            show(text, key in shown)
+            if key in shown:
                 text.description, text.placeholder = (
-                    names[index],
-                    _EXAMPLES.get(names[index], "an expression in theta"),
+                    shown[key],
+                    f"such as {_EXAMPLES[key]}" if key in _EXAMPLES else "an expression",
                 )
-        self._code.value = preformatted_html("%%ppcheck {}\n{}".format(*self.cell()))
+                text.layout.order = str(list(shown).index(key) + 1)
+        self._code.value = preformatted_html(cell_text(CHECK, *self.cell()))
 
-    def _update_trace(self, change: Any = None) -> None:
+    def _update_trace(self, change: Any = None) -> Draws | None:
         automatic = self._discard.disabled = self._automatic.value
         if automatic and change and change["owner"] is self._discard:
-            return  # The slider only follows.
+            return None  # The slider only follows.
         self._message.value, draws = "", None
         if self._chain.value not in (_NONE, None):
             try:
@@ -172,19 +191,31 @@ class Form(widgets.VBox):
         if draws is not None:
             self._discard.max = int(draws.trace.steps[-1]) if draws.trace else len(draws) + draws.discard - 1
             self._discard.value = draws.discard
-            painter.paint(frames.trace, draws).add_done_callback(self._show_trace)
+            painter.when_drawn(painter.paint(frames.trace, draws), self._show_trace, self._front_end)
         self._update_cell()
+        return draws
 
     def _show_trace(self, drawn: Future[bytes]) -> None:
         if self.comm is not None and self._chain.value != _NONE and drawn.exception() is None:
             self._trace.value = drawn.result()
             show(self._trace, True)
 
+    def _start(self) -> Job[Any]:
+        parameters: Any = _ARGUMENTS.get(self._model.value, {})
+        if self._data.value is None:
+            raise UsageError("Choose the Data: the values that were fitted.")
+        if empty := [
+            name
+            for name, text in self._typed().items()
+            if not text and parameters[name].default is inspect.Parameter.empty
+        ]:
+            raise UsageError(f"Type an expression for {' and '.join(empty)}. The grey text is only an example.")
+        return start_cell(CHECK, *self.cell(), namespace()).job
+
     def _run(self) -> None:
+        job, self._message.value = None, ""
         try:
-            job = start_cell(CHECK, *self.cell(), namespace()).job
+            job = self._start()
         except UsageError as error:
             self._message.value = preformatted_html(str(error))
-        else:
-            self._message.value = ""
-            self._on_run(job)
+        self._on_run(job, cell_text(CHECK, *self.cell()))

@@ -3,7 +3,7 @@
 import gc
 import io
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
@@ -11,6 +11,8 @@ from ..families import Normal
 from ..inputs.draws import Draws
 from ..predictive.check import check
 from ..results.base import Result
+from ..results.report import Report
+from ..results.views import Focus
 
 if TYPE_CHECKING:
     from ..plots.canvas import Canvas
@@ -19,11 +21,15 @@ _LIVE_DPI, _SHARP_DPI, _PRINT_DPI = 100, 200, 300
 
 
 @dataclass(frozen=True)
+class Selection:
+    view: str = "overview"
+    focus: Focus = field(default_factory=Focus)
+
+
+@dataclass(frozen=True)
 class Frame:
     png: bytes
-    reading: str  # HTML
-    table: str  # HTML
-    text: str
+    report: Report
     views: tuple[str, ...]
     seconds: float
 
@@ -38,18 +44,26 @@ def _canvas(*purpose: object) -> "Canvas":
     return Canvas()
 
 
-def frame(result: Result, view: str, statistic: str | None, live: bool) -> Frame:
-    began = time.process_time()
-    canvas, report = _canvas(view, result.choices, live), result.report()
-    result.draw(canvas, view, statistic)
-    png = canvas.png(_LIVE_DPI if live else _SHARP_DPI, quickly=live)
-    words = report.reading_html(), report.table_html(), str(report)
-    return Frame(png, *words, result.views, time.process_time() - began)
+def _drawable(result: Result, selection: Selection) -> Selection:
+    """The overview, if the view is another data set's or the finding has gone since it was chosen."""
+    is_gone = selection.view == "finding" and selection.focus.finding >= len(result.findings)
+    return Selection() if is_gone or selection.view not in result.views else selection
 
 
-def figure_file(result: Result, view: str, statistic: str | None, file_format: str) -> bytes:
-    buffer = io.BytesIO()
-    result.plot(view, statistic if view == "statistic" else None).savefig(buffer, format=file_format, dpi=_PRINT_DPI)
+def frame(result: Result, selection: Selection, live: bool) -> Frame:
+    began, selection = time.process_time(), _drawable(result, selection)
+    canvas = _canvas(selection.view, result.choices, live)
+    result.draw(canvas, selection.view, selection.focus)
+    png = canvas.png(_LIVE_DPI if live else _SHARP_DPI, quickly=True)
+    return Frame(png, result.report(), result.views, time.process_time() - began)
+
+
+def figure_file(result: Result, selection: Selection, file_format: str) -> bytes:
+    from ..plots.canvas import Canvas
+
+    buffer, canvas, selection = io.BytesIO(), Canvas(), _drawable(result, selection)
+    result.draw(canvas, selection.view, selection.focus)
+    canvas.savefig(buffer, format=file_format, dpi=_PRINT_DPI)
     return buffer.getvalue()
 
 
@@ -69,4 +83,4 @@ def rehearse() -> None:
     """Load fonts and build the usual axes before the first real frame is due."""
     result = check(None, [0.1, -1, 2] * 4, lambda theta: Normal(0, 1), n_replicates=64, workers=1)
     for live in (True, False):
-        frame(result, "overview", None, live)
+        frame(result, Selection(), live)

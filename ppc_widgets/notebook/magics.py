@@ -3,15 +3,14 @@
 import inspect
 from typing import Any
 
-from IPython.core.error import UsageError
 from IPython.core.magic import Magics, cell_magic, line_cell_magic, magics_class, no_var_expand
 from IPython.core.magic_arguments import MagicArgumentParser
 from IPython.display import display
 
 from ..jobs import workers
 from . import painter
-from .arguments import CALIBRATE, CHECK, start_cell
-from .kernel import is_headless
+from .arguments import CALIBRATE, CHECK, split_line, start_cell
+from .kernel import CELL_CLOCK, FrontEnd, front_end
 from .panel import Panel, close_all_panels, close_earlier_panels
 
 _WARM_WORKERS = 4
@@ -24,19 +23,16 @@ class PPCMagics(Magics):
     def ppcheck(self, line: str, cell: str | None = None) -> None:
         """Check, in the background, whether a fitted model could have produced the data.
 
-        The body is a function of `theta` and `rng`. Its last expression is the data's distribution, or one
-        synthetic data set. `%ppcheck` alone on a line opens the set-up form. Example:
+        `%ppcheck sampler --data y --x x` reads the model from the sampler's own function, and `%ppcheck` alone opens
+        the set-up form. To write the model yourself, give a body: a function of `theta`, `rng` and `blobs`, whose
+        last expression is the data's distribution, or one synthetic data set. Example:
 
             %%ppcheck sampler --data y --x x
             slope, intercept = theta
             Normal(slope * x + intercept, yerr)
         """
-        if cell is not None:
-            self._run(CHECK, line, cell)
-        elif line.split("#")[0].strip():
-            raise UsageError(
-                "%ppcheck takes no arguments: it opens the form. To run a check, start the cell with %%ppcheck."
-            )
+        if cell is not None or split_line(line):
+            self._run(CHECK, line, cell if cell and cell.strip() else None)
         else:
             display(Panel())
 
@@ -56,7 +52,7 @@ class PPCMagics(Magics):
     for _magic, _parser in ((ppcheck, CHECK), (ppcalibrate, CALIBRATE)):
         _magic.__doc__ = f"{inspect.getdoc(_magic)}\n\n{_parser.format_help().removeprefix('::').strip()}"
 
-    def _run(self, parser: MagicArgumentParser, line: str, cell: str) -> None:
+    def _run(self, parser: MagicArgumentParser, line: str, cell: str | None) -> None:
         assert self.shell is not None
         close_earlier_panels()
         command = start_cell(parser, line, cell, self.shell.user_ns)
@@ -64,17 +60,15 @@ class PPCMagics(Magics):
             self.shell.user_ns[command.out] = command.job
             if not command.wait and not hasattr(self.shell, "kernel"):
                 return  # A terminal shows no panel, and its user has the job.
-        panel = Panel.owning(command.job)
-        display(panel)
-        if command.wait and not is_headless():
-            panel.wait()
-        if (command.wait or is_headless()) and (error := command.job.progress().error):
+        Panel(command.job, cell=command.cell).show(command.wait)
+        if (command.wait or front_end() is FrontEnd.STATIC) and (error := command.job.progress().error):
             raise error
 
 
 def register(shell: Any) -> None:
     shell.register_magics(PPCMagics)
     shell.events.register("pre_run_cell", close_earlier_panels)
+    CELL_CLOCK.watch()
     painter.warm_up()
     workers.warm_up(min(workers.core_count(), _WARM_WORKERS), workers.BACKGROUND_NICENESS)
 

@@ -2,11 +2,12 @@
 
 import threading
 from collections.abc import Callable
-from concurrent.futures import Future
+from concurrent.futures import Future, wait
 from typing import Any, TypeVar
 
 from ..jobs.workers import BACKGROUND_NICENESS, Worker
 from . import frames
+from .kernel import FrontEnd
 
 T = TypeVar("T")
 _lock = threading.Lock()
@@ -19,6 +20,13 @@ def paint(function: Callable[..., T], *args: Any) -> Future[T]:
         if not (_worker and _worker[0].is_alive()):
             _worker[:] = [Worker(BACKGROUND_NICENESS)]
         return _worker[0].submit(function, *args)
+
+
+def when_drawn(drawing: Future[T], show: Callable[[Future[T]], None], front_end: FrontEnd) -> None:
+    """Call `show` later from another thread or, where nothing would be seen of that, wait and call it here."""
+    if front_end is FrontEnd.CELL_BOUND:
+        wait([drawing])
+    drawing.add_done_callback(show)
 
 
 def warm_up() -> None:

@@ -11,8 +11,9 @@ from ..jobs.job import Job, Progress
 from ..results.base import Result
 from ..results.report import preformatted_html
 from . import frames, painter
-from .controls import JobControls, SaveControls, log_text
-from .kernel import error_text
+from .chooser import Chooser, Reading
+from .controls import JobControls, SaveControls, is_kernel_busy, log_text
+from .kernel import FrontEnd, error_text
 from .widgets import close_parts, picture, show
 
 OnEnd = Callable[[frames.Frame | None, str], None]
@@ -22,19 +23,17 @@ _POLL_SECONDS = 0.02
 
 
 class Viewer(widgets.VBox):
-    def __init__(self, subject: Job[Any] | Result, on_end: OnEnd, animate: bool) -> None:
+    def __init__(self, subject: Job[Any] | Result, on_end: OnEnd, front_end: FrontEnd) -> None:
         """`on_end` gets the overview and the log whenever the run comes to rest."""
         self.job = subject if isinstance(subject, Job) else None
         self.result = None if isinstance(subject, Job) else subject
         self._on_end: OnEnd | None = on_end
-        self._animate = animate
+        self._front_end = front_end
         self._controls = JobControls(self.job) if self.job else None
-        self._reading, self._table, self._picture = widgets.HTML(), widgets.HTML(), picture()
-        self._tabs = widgets.Tab()
-        self._picker = widgets.Dropdown(description="Statistic", layout={"display": "none"})
-        self._save = SaveControls(lambda: (self.result, *self._selection()))
-        self._views: tuple[str, ...] = ()
-        parts = [self._controls, self._reading, self._tabs, self._picker, self._picture, self._table, self._save]
+        self._chooser = Chooser(self.wake)
+        self._reading, self._table, self._picture = Reading(self._chooser.show_finding), widgets.HTML(), picture()
+        self._save = SaveControls(self._on_show, front_end)
+        parts = [self._controls, self._reading, self._chooser, self._picture, self._table, self._save]
         super().__init__([part for part in parts if part is not None])
         show(self._save, False)
 
@@ -42,10 +41,9 @@ class Viewer(widgets.VBox):
         self._nudge, self.settled = threading.Event(), threading.Event()
         self._following = self._closed = False
         self._reading_seconds = 0.0
+        self._content: Any = None
         self._shown: Any = None
         self._recorded: Any = None
-        self._tabs.observe(lambda _: self.wake(), "selected_index")
-        self._picker.observe(lambda _: self.wake(), "value")
         if self.job:
             self.job.on_extend.append(self.wake)
 
@@ -53,10 +51,17 @@ class Viewer(widgets.VBox):
         """Bring the panel up to date. No thread lives while there is nothing to do."""
         with self._lock:
             self._nudge.set()
-            if not self._following and not self._closed:
-                self._following = True
-                self.settled.clear()
-                threading.Thread(target=self._follow, name="ppc_widgets panel", daemon=True).start()
+            if self._following or self._closed:
+                return
+            self._following = True
+            self.settled.clear()
+        if self._front_end is not FrontEnd.CELL_BOUND:
+            threading.Thread(target=self._follow, name="ppc_widgets panel", daemon=True).start()
+            return
+        try:
+            self._follow()
+        finally:  # After an interrupt too.
+            self._following = False
 
     def close(self) -> None:
         """Widgets are reference cycles, and wait long for the collector: the megabytes are let go now."""
@@ -72,9 +77,9 @@ class Viewer(widgets.VBox):
         self.job = self.result = self._on_end = None
         self._picture.value = b""
 
-    def _selection(self) -> tuple[str, str | None]:
-        view = self._views[self._tabs.selected_index or 0] if self._views else "overview"
-        return view, self._picker.value if view == "statistic" else None
+    def _on_show(self) -> tuple[Result | None, Result | None, frames.Selection]:
+        result = self.result
+        return result, None if result is None else self._chooser.subject(result), self._chooser.selection()[1]
 
     def _follow(self) -> None:
         next_frame = 0.0
@@ -84,8 +89,10 @@ class Viewer(widgets.VBox):
             now = job.progress() if (job := self.job) else None
             at_rest = now is None or now.state not in ("running", "paused")
             # The last frame must not queue behind one that is out of date before it shows.
-            ending = now is not None and bool(self._views) and 0 < (now.seconds_left or 0) < _FRAME_SECONDS / 2
-            due = at_rest or (self._animate and (asked or (began >= next_frame and not ending)))
+            ending = now is not None and self._chooser.has_views and 0 < (now.seconds_left or 0) < _FRAME_SECONDS / 2
+            due = at_rest or (
+                self._front_end is not FrontEnd.STATIC and (asked or (began >= next_frame and not ending))
+            )
             try:
                 if due and not self._closed and (frame := self._refresh(now, at_rest)):
                     # Where a frame is costly, most of the time still goes to the job.
@@ -93,8 +100,13 @@ class Viewer(widgets.VBox):
             except Exception as error:
                 next_frame = began + 1
                 self._table.value = preformatted_html(f"The picture could not be drawn. {error_text(error)}")
+                show(self._picture, False)
             # After the frame, so that "Finished" shows only once the last picture and the record are out.
-            if self._controls and now and (due or now.state == "paused"):
+            if (
+                self._controls
+                and now
+                and (due or now.state == "paused" or self._controls.shows_busy != is_kernel_busy())
+            ):
                 self._controls.update(now)
             with self._lock:
                 if self._closed or (at_rest and not self._nudge.is_set()):
@@ -106,35 +118,33 @@ class Viewer(widgets.VBox):
     def _refresh(self, now: Progress | None, at_rest: bool) -> frames.Frame | None:
         """Draw what has changed. Returns the frame, if one was drawn."""
         content = (now.completed, now.state, now.target) if now else ()
-        selection, frame = self._selection(), None
-        if (content, selection) != self._shown:
-            self._shown = (content, selection)
+        (data_set, selection), frame = self._chooser.selection(), None
+        if content != self._content and (job := self.job):
             began = time.thread_time()
-            self.result = job.partial() if (job := self.job) else self.result
+            self._content, self.result = content, job.partial()
             self._reading_seconds = time.thread_time() - began
+        if (content, data_set, selection) != self._shown:
+            self._shown = content, data_set, selection
             if (result := self.result) is not None:
-                frame = self._frame(result, *selection, live=now is not None and now.state == "running")
-                self._show(result, frame)
+                is_live = now is not None and now.state == "running"
+                frame = self._frame(self._chooser.subject(result), selection, is_live)
+                self._show(result, frame, selection)
         if at_rest and content != self._recorded and (on_end := self._on_end):
-            self._recorded, overview = content, frame if selection[0] == "overview" else None
+            self._recorded, overview = content, frame if selection.view == "overview" and not data_set else None
             if (result := self.result) is not None:
-                overview = overview or self._frame(result, "overview", None, live=False)
+                overview = overview or self._frame(result, frames.Selection(), live=False)
             on_end(overview, log_text(now) if now else "")
         return frame
 
-    def _frame(self, result: Result, view: str, statistic: str | None, live: bool) -> frames.Frame:
-        return painter.paint(frames.frame, result.lightened(view), view, statistic, live).result()
+    def _frame(self, result: Result, selection: frames.Selection, live: bool) -> frames.Frame:
+        return painter.paint(frames.frame, result.lightened(selection.view), selection, live).result()
 
-    def _show(self, result: Result, frame: frames.Frame) -> None:
+    def _show(self, result: Result, frame: frames.Frame, selection: frames.Selection) -> None:
         if self._closed:
             return
         self._picture.value = frame.png
-        self._reading.value, self._table.value = frame.reading, frame.table
-        if not self._views:
-            self._tabs.children = [widgets.Box() for _ in frame.views]
-            self._tabs.titles = [view.capitalize() for view in frame.views]
-            self._picker.options, self._views = result.choices, frame.views
-            self._picker.index = 0 if result.choices else None
-            show(self._picture, True)
-            show(self._save, True)
-        show(self._picker, self._selection()[0] == "statistic")
+        self._reading.update(frame.report, selection.focus.finding if selection.view == "finding" else None)
+        self._table.value = frame.report.table_html()
+        self._chooser.offer(result, frame.views)
+        show(self._picture, True)
+        show(self._save, True)

@@ -5,28 +5,22 @@ from collections.abc import Sequence
 from typing import Any
 
 import matplotlib
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
-from matplotlib.lines import Line2D
-from matplotlib.patches import Patch
 from matplotlib.ticker import NullLocator
 
 from .style import RC
+from .surface import KeyEntry, add_legend
 
 WIDTH = 9.6
 _TOP, _BOTTOM, _RIGHT = 0.62, 0.52, 0.18  # Inches.
-_HANDLES: dict[str, dict[str, Any]] = {
-    "line": {},
-    "dashes": {"linestyle": "--"},
-    "o": {"linestyle": "", "marker": "o", "markersize": 4},
-    ".": {"linestyle": "", "marker": "."},
-    "ring": {"linestyle": "", "marker": "o", "markersize": 8, "markerfacecolor": "none"},
-}
+_KEY_ROOM, _KEY_ROW = 125, 0.2  # Characters in one row of the legend, and its height in inches.
 
 
 class Canvas(Figure):
-    """A matplotlib `Figure` that pyplot does not track, and that shows itself in a notebook."""
+    """A `Surface`, and a matplotlib `Figure` that pyplot does not track and that shows itself in a notebook."""
 
     def __init__(self) -> None:
         super().__init__(facecolor="white")
@@ -48,12 +42,11 @@ class Canvas(Figure):
         left: float = 0.7,
         gaps: tuple[float, float] = (0.7, 0.8),
         right: float = _RIGHT,
-        reuse: bool = True,
+        widths: Sequence[float] | None = None,
     ) -> list[Axes]:
-        """`count` empty axes, each `height` inches tall. Making axes is slow, so those of the same `key` are reused."""
         for legend in list(self.legends):
             legend.remove()
-        if reuse and self._arrangement == (count, columns, height, key):
+        if key is not None and self._arrangement == (count, columns, height, key):
             for axes in self.axes:
                 for artist in [*axes.lines, *axes.patches, *axes.collections, *axes.texts]:
                     artist.remove()
@@ -64,10 +57,12 @@ class Canvas(Figure):
         self._arrangement = (count, columns, height, key)
         rows = -(-count // columns)
         total = _TOP + _BOTTOM + rows * height + (rows - 1) * gaps[1]
-        width = (WIDTH - left - right - (columns - 1) * gaps[0]) / columns
+        shares = np.array(widths or [1] * columns)
+        inches = (WIDTH - left - right - (columns - 1) * gaps[0]) * shares / shares.sum()
         self.set_size_inches(WIDTH, total)
         for row, column in (divmod(index, columns) for index in range(count)):
-            x, y = left + column * (width + gaps[0]), total - _TOP - height - row * (height + gaps[1])
+            width, x = inches[column], left + inches[:column].sum() + column * gaps[0]
+            y = total - _TOP - height - row * (height + gaps[1])
             axes = self.add_axes((x / WIDTH, y / total, width / WIDTH, height / total))
             # Fixed label places spare a measurement of every tick label at every draw.
             axes.xaxis.set_label_coords(0.5, -0.25 / height)
@@ -77,14 +72,7 @@ class Canvas(Figure):
                 axis.set_minor_locator(NullLocator())
         return list(self.axes)
 
-    def message(self, text: str) -> None:
-        """Words in place of a picture."""
-        (axes,) = self.grid(1, 1, 0.5, "message")
-        axes.set_axis_off()
-        axes.text(0.5, 0.5, text, ha="center", size=11)
-
     def widen_last(self, indent: float) -> None:
-        """Let the last axes reach the right edge, leaving `indent` inches for a vertical scale."""
         axes = self.axes[-1]
         if axes.get_label() != "wide":
             box = axes.get_position()
@@ -92,17 +80,16 @@ class Canvas(Figure):
             axes.set(position=(start, box.y0, 1 - _RIGHT / WIDTH - start, box.height), label="wide")
             axes.yaxis.set_label_coords(-0.47 / (WIDTH - _RIGHT - start * WIDTH), 0.5)
 
-    def key(self, entries: Sequence[tuple[str, str, str]]) -> None:
-        """A legend along the top, from (text, colour, "fill" or one of `_HANDLES`)."""
-        handles = [
-            Patch(color=colour) if kind == "fill" else Line2D([], [], color=colour, **_HANDLES[kind])
-            for _, colour, kind in entries
-        ]
-        legend = self.legend(
-            handles, [text for text, _, _ in entries], loc="upper center", ncols=len(entries), borderaxespad=0.3
-        )
-        for text in legend.get_texts():
-            text.set_parse_math(False)
+    def key(self, entries: Sequence[KeyEntry]) -> None:
+        rows = -(-sum(len(text) + 7 for text, _, _ in entries) // _KEY_ROOM)
+        if rows > 1:  # The figure grows at its top.
+            height, grown = self.get_figheight(), self.get_figheight() + (rows - 1) * _KEY_ROW
+            for axes in self.axes:
+                x, y, width, tall = axes.get_position(original=True).bounds
+                axes.set_position((x, y * height / grown, width, tall * height / grown))
+            self.set_figheight(grown)
+            self._arrangement = None
+        add_legend(self, entries, loc="upper center", ncols=-(-len(entries) // max(1, rows)), borderaxespad=0.3)
 
     def png(self, dpi: float, quickly: bool = False) -> bytes:
         buffer = io.BytesIO()

@@ -15,6 +15,7 @@ BAND = "#DCECF6"
 INK = "#1A1A1A"
 MUTED = "#666666"
 ALERT = "#A03C00"
+TINT = "#FDF1E7"  # Behind what is in tension.
 SMALL = 8.5
 _BOLD_WIDTH, _PLAIN_WIDTH = 0.081, 0.075  # Inches per character of a heading.
 
@@ -41,6 +42,21 @@ RC: dict[Any, Any] = {
     "ytick.color": MUTED,
     "ytick.labelsize": 8,
 }
+
+
+def arrow(side: int) -> list[tuple[float, float]]:
+    """A marker for a limit: a bar, and an arrow down for −1 or up for +1."""
+    return [
+        (-0.25, 0),
+        (0.25, 0),
+        (0, 0),
+        (0, side),
+        (-0.2, 0.65 * side),
+        (0, side),
+        (0.2, 0.65 * side),
+        (0, side),
+        (0, 0),
+    ]
 
 
 def shorten(text: str, most: int) -> str:
@@ -83,6 +99,18 @@ def round_ticks(low: float, high: float, count: int) -> Array:
     return ticks[(ticks >= low) & (ticks <= high)]
 
 
+def log_ticks(low: float, high: float) -> Array:
+    """Powers of ten; with 2 and 5 times them if they are few, and evenly spaced ticks within a decade."""
+    if high < 8 * low:
+        return round_ticks(low, high, 4)
+    powers = range(int(np.floor(np.log10(low))), int(np.ceil(np.log10(high))) + 1)
+    ticks = np.array(
+        [float(f"{digit}e{power}") for power in powers for digit in ((1, 2, 5) if high < 300 * low else (1,))]
+    )
+    ticks = ticks[(ticks >= low) & (ticks <= high)]
+    return ticks[:: 1 + len(ticks) // 9]
+
+
 def set_ticks(axis: Any, ticks: Array, room: int = 26) -> None:
     """Label `ticks` in full, with no offset in the corner, and thin them to `room` characters."""
     gap = np.diff(ticks).min(initial=np.inf)
@@ -94,5 +122,14 @@ def set_ticks(axis: Any, ticks: Array, room: int = 26) -> None:
     while len(labels[::stride]) > 2 and len(labels[::stride]) * (max(map(len, labels)) + 1) > room:
         stride += 1
     axis.set_major_locator(FixedLocator(ticks[::stride].tolist()))
-    axis.set_major_formatter(FixedFormatter([text.replace("-", "−") for text in labels[::stride]]))
+    axis.set_major_formatter(FixedFormatter(list(map(_typeset, labels[::stride]))))
     axis.set_minor_locator(NullLocator())
+
+
+def _typeset(number: str) -> str:
+    """With a true minus sign, and 2e-09 as 2×10⁻⁹."""
+    mantissa, _, exponent = number.partition("e")
+    if exponent:
+        power = "10" + str(int(exponent)).translate(str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹"))
+        mantissa = power if mantissa == "1" else f"{mantissa}×{power}"
+    return mantissa.replace("-", "−")

@@ -11,7 +11,7 @@ from ..families.either_form import in_either_form
 from ..families.priors import Prior
 from ..families.source import Model, Source
 from ..inputs.draws import Draws, as_draws
-from ..inputs.joint import observe_all
+from ..inputs.joint import Key, observe_all
 from ..inputs.replicates import is_tree, pair_with_draws, read_predictions
 from ..jobs.plan import positive_count
 from ..jobs.streams import seed_from, stream
@@ -59,8 +59,12 @@ def plan_check(
     rng: Any = None,
     vectorize: bool = False,
     draws: Draws | None = None,
+    titles: Mapping[Key, tuple[str, str]] = {},
 ) -> CheckPlan:
-    """Read and check the arguments. `draws` are the chain's, if they have been read already."""
+    """Read and check the arguments. `draws` are the chain's, if they have been read already.
+
+    `titles` are what a cell calls each data set and its `x`.
+    """
     target = None if n_replicates is None else positive_count(n_replicates, "n_replicates")
     seed, notes, prior = seed_from(rng), [], Prior.recognise(chain)
     if log_likelihood is not None:
@@ -83,6 +87,8 @@ def plan_check(
     if data is None:
         raise TypeError("data is missing; expected the observed values, as in check(sampler, y).")
     observed = observe_all(data, x, groups)
+    for key in observed.keys() & titles:
+        observed[key] = observed[key]._replace(dataset=observed[key].dataset.titled(*titles[key]))
     draws = read_draws(chain, discard, thin, seed) if draws is None else draws
     if replicates is not None:
         draws = pair_with_draws(replicates, observed, draws)

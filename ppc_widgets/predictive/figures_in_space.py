@@ -1,17 +1,15 @@
 """Pictures of data that have more than one axis: covariates, images, cubes and catalogues."""
 
 import numpy as np
-from matplotlib.colors import Normalize
-from scipy import ndimage, special
+from matplotlib.colors import LogNorm, Normalize
 
-from ..arrays import Array
-from ..plots import histogram, maps, series, style
-from ..plots.canvas import Canvas
+from ..plots import bands, faults, histogram, maps, style
+from ..plots.surface import Surface
 from ..results.report import pvalue_text
 from ..statistics import Scope
-from ..statistics.maps import Source, strongest_feature
+from ..statistics.maps import Source, strongest_feature, widest_plane
 from ..statistics.scopes import FITTED, fitted_scope, scopes_of
-from .record import CheckRecord
+from .record import CheckRecord, Comparison
 
 _MOST_PANELS = 9
 _MOST_COLUMNS = 6
@@ -29,112 +27,90 @@ def scopes_along(result: CheckRecord) -> list[Scope]:
     return scopes + [scope for scope in fitted if scope.coordinate]
 
 
-def draw_covariates(canvas: Canvas, result: CheckRecord) -> None:
+def draw_covariates(surface: Surface, result: CheckRecord) -> None:
     """Binned residuals along each or, of many, along those with the smallest p-values."""
 
-    def trend(scope: Scope) -> tuple[bool, float, str]:
-        """Whether anything along it is in tension, and the p-value and name of the strongest that counts."""
+    def strongest(scope: Scope) -> Comparison | None:
         along = [item for item in result.comparisons if item.along == scope.label and item.group is None]
-        counted = [
-            item for item in along if item.informative and item.key.partition("[")[0] in ("trend", "spread", "bump")
-        ]
-        best = min(counted, key=lambda item: item.pvalue, default=None)
-        return (
-            (False, 1.0, "") if best is None else (best.key in result.tensions, best.pvalue, best.key.partition("[")[0])
-        )
+        counted = [item for item in along if item.informative and item.statistic in ("trend", "spread", "bump")]
+        return min(counted, key=lambda item: item.pvalue, default=None)
 
-    scopes = scopes_along(result)
-    shown = sorted(scopes, key=lambda scope: trend(scope)[1])[:_MOST_PANELS]
-    shown = [scope for scope in scopes if scope in shown]
+    scopes = {scope: strongest(scope) for scope in scopes_along(result)}
+    worst = sorted(scopes, key=lambda scope: best.pvalue if (best := scopes[scope]) else 1.0)[:_MOST_PANELS]
+    shown = [scope for scope in scopes if scope in worst]
     across = 2 if len(shown) == 4 else min(3, len(shown))
-    grid = canvas.grid(len(shown), across, 2.6 if len(shown) <= 3 else 1.6, None, 0.75, (0.6, 0.85), reuse=False)
+    grid = surface.grid(len(shown), across, 2.6 if len(shown) <= 3 else 1.6, None, 0.75, (0.6, 0.85))
     for index, (axes, scope) in enumerate(zip(grid, shown)):
         assert scope.coordinate is not None
         sd = None if result.is_discrete and scope.kind != "axis" else 1.0
         z = scope.of(result.mean_residuals)
         # A slice of an image is a bin already.
-        bins = min(len(z), 40) if scope.kind == "axis" else int(np.clip(len(z) ** 0.4, 2, 30))
-        centres = series.binned_residuals(axes, scope.x, z, bins, sd, scope.coordinate.is_logarithmic)
-        # Beyond the outer bins, a few points let the curve run wild.
-        first, last = np.searchsorted(scope.x, centres[[0, -1]])
-        some = slice(first, last + 1, 1 + len(z) // 1000)
-        axes.plot(scope.x[some], scope.polynomials @ z @ scope.polynomials[:, some], color=style.INK, linewidth=0.9)
-        is_tense, pvalue, name = trend(scope)
-        title = "fitted values" if scope.label == FITTED else scope.coordinate.name
-        style.heading(axes, title, f"{name}: {pvalue_text(pvalue)}" if name else "", is_tense)
+        bins = min(len(z), 40) if scope.kind == "axis" else faults.bin_count(len(z))
+        fitted = scope.polynomials @ z @ scope.polynomials
+        faults.curve(axes, scope.x, z, fitted, "", sd, scope.coordinate.is_logarithmic, bins)
+        best = scopes[scope]
+        is_tense = best is not None and best.key in result.tensions
+        title = "fitted values" if scope.label == FITTED else scope.coordinate.title or scope.coordinate.name
+        style.heading(axes, title, f"{best.statistic}: {pvalue_text(best.pvalue)}" if best else "", is_tense)
         style.label(
             axes, title if scope.label == FITTED else scope.coordinate.label, "residual (σ)" * (index % across == 0)
         )
-        axes.set_facecolor("#FDF1E7" if is_tense else "white")
+        axes.set_facecolor(style.TINT if is_tense else "white")
     rest = f" ({len(shown)} of {len(scopes)} shown)" if len(shown) < len(scopes) else ""
-    canvas.key(
+    surface.key(
         [
-            (f"mean residual in a bin{rest}", style.REAL, "o"),
-            ("95% band of that mean", style.BAND, "fill"),
+            (f"residuals, or their mean in a bin{rest}", style.REAL, "o"),
+            ("their 95% band", style.BAND, "fill"),
             ("fitted quartic", style.INK, "line"),
         ]
     )
 
 
-def draw_maps(canvas: Canvas, result: CheckRecord) -> None:
+def draw_maps(surface: Surface, result: CheckRecord, xlim: tuple[float, float] | None) -> None:
     """The data, the model and the smoothed residuals; of a cube, in the plane of its strongest feature."""
     dataset, scope = result.observed, Scope.whole(result.observed)
     feature = strongest_feature(result.mean_residuals, scope) if Source().applies(scope) else None
-    is_marked = feature is not None and any(key.partition("[")[0] == "source" for key in result.tensions)
-    rows, columns = sorted(
-        sorted(dataset.coordinates, key=lambda item: len(item.values))[-2:], key=lambda item: item.axis or 0
-    )
+    is_marked = feature is not None and any(result[key].statistic == "source" for key in result.tensions)
     centre = feature.centre if feature else (0,) * len(dataset.shape)
-    plane = tuple(slice(None) if axis in (rows.axis, columns.axis) else at for axis, at in enumerate(centre))
+    rows, columns, plane = widest_plane(dataset, centre)
     sd = feature.sd if feature and is_marked else max(1.0, max(len(rows.values), len(columns.values)) / 100)
     data = dataset.grid.restore(dataset.values)[plane]
-    has_means = len(result.fitted_values) and result.family in (
-        "Normal",
-        "Poisson",
-        "NegativeBinomial",
-        "StudentT",
-        "MultivariateNormal",
-    )
+    has_means = len(result.fitted_values) and result.fits_means
     model = dataset.grid.restore(result.fitted_values if has_means else result.replicates.mean(axis=0))[plane]
-    residuals = _smoothed_scores(dataset.grid.restore(result.mean_residuals), sd)[plane]
+    residuals = maps.smoothed_scores(dataset.grid.restore(result.mean_residuals), sd)[plane]
     low, high = np.nanquantile([data, model], [0.001, 0.999]) if np.isfinite(data).any() else (0, 1)
+    is_wide = bands.suits_log(model[np.isfinite(model)], data[np.isfinite(data)] + result.is_discrete)
     values, reach = (
-        Normalize(low, high if high > low else low + 1),
+        LogNorm(max(low, high / 1e4, 0.5 * result.is_discrete), high, clip=True)
+        if is_wide
+        else Normalize(low, high if high > low else low + 1),
         max(4.0, float(np.nanmax(abs(residuals), initial=0))),
     )
     where = f"data[{', '.join(':' if isinstance(at, slice) else str(at) for at in plane)}]" * (
         len(dataset.coordinates) > 2
     )
     panels = [
-        ("data", where, data, values, "cividis", dataset.unit_name),
+        (dataset.name or "data", where, data, values, "cividis", dataset.unit_name),
         ("model", "", model, values, "cividis", dataset.unit_name),
         ("smoothed residuals", "", residuals, Normalize(-reach, reach), "RdBu_r", "σ"),
     ]
-    grid = canvas.grid(3, 3, 2.15, None, 0.75, (1.0, 0), right=0.6, reuse=False)
+    grid = surface.grid(3, 3, 2.15, None, 0.75, (1.0, 0), right=0.6)
     for axes, (title, remark, image, norm, colours, unit) in zip(grid, panels):
         style.heading(axes, title, remark)
         maps.show_image(axes, image, norm, colours, unit)
         maps.name_ticks(axes.xaxis, columns.values)
         maps.name_ticks(axes.yaxis, rows.values)
+        if xlim is not None:
+            maps.zoom(axes, columns.values, xlim)
         style.label(axes, columns.label, rows.label if axes is grid[0] else "")
         if is_marked:
             maps.ring(axes, (centre[rows.axis or 0], centre[columns.axis or 0]), max(3 * sd, max(image.shape) / 25))
     marks = [(f"strongest feature, at data[{', '.join(map(str, centre))}]", style.INK, "ring")] * is_marked
     marks += [("masked", maps.GAP, "fill")] * bool(np.isnan(data).any())
-    canvas.key([*marks, (f"smoothing: a Gaussian of σ = {sd:.2g} px", "white", "fill")])
+    surface.key([*marks, (f"smoothing: a Gaussian of σ = {sd:.2g} px", "white", "fill")])
 
 
-def _smoothed_scores(z: Array, sd: float) -> Array:
-    """Filtered by a Gaussian, and scaled to be standard normal again where `z` is."""
-    is_present, widths = ~np.isnan(z), sd * (np.array(z.shape) >= 4)
-    variance = ndimage.gaussian_filter(is_present.astype(float), widths / 2**0.5, mode="constant")
-    variance /= (2 * np.sqrt(np.pi) * sd) ** np.count_nonzero(widths)
-    return ndimage.gaussian_filter(np.nan_to_num(z), widths, mode="constant") / np.sqrt(
-        np.where(is_present, variance, np.nan)
-    )
-
-
-def draw_columns(canvas: Canvas, result: CheckRecord) -> None:
+def draw_columns(surface: Surface, result: CheckRecord) -> None:
     """Each column's values over the model's, and the residuals of the two that depend most on each other."""
     dataset = result.observed
     data, z, replicates = (
@@ -148,7 +124,7 @@ def draw_columns(canvas: Canvas, result: CheckRecord) -> None:
     is_tense = [any(result[key].group == name for key in result.tensions) for name in names]
     present = [column for column in range(len(names)) if np.isfinite(data[:, column]).any()]
     shown = sorted(sorted(present, key=lambda column: not is_tense[column])[: _MOST_COLUMNS - 1])
-    grid = canvas.grid(len(shown) + 1, 2 if len(shown) == 3 else 3, 2.0, None, 0.6, (0.75, 0.85), reuse=False)
+    grid = surface.grid(len(shown) + 1, 2 if len(shown) == 3 else 3, 2.0, None, 0.6, (0.75, 0.85))
     for axes, column in zip(grid, shown):
         real, synthetic = (values[np.isfinite(values)] for values in (data[:, column], replicates[..., column]))
         histogram.paired_histogram(axes, real, synthetic, 36, int(np.clip(np.sqrt(len(real)), 6, 40)))
@@ -158,16 +134,11 @@ def draw_columns(canvas: Canvas, result: CheckRecord) -> None:
             f"value [{dataset.unit_name}]" if dataset.unit_name else "value",
             "relative frequency" * (axes is grid[0]),
         )
-    pair, turn = grid[-1], np.linspace(0, 2 * np.pi, 100)
-    radius = np.sqrt(special.chdtri(2, 0.05))
-    pair.fill(radius * np.cos(turn), radius * np.sin(turn), color=style.BAND, linewidth=0)
-    both = np.flatnonzero(np.isfinite(z[:, [first, second]]).all(axis=1))
-    series.points(pair, z[both, first], z[both, second])
-    reach = 1.05 * max(3.0, abs(z[both][:, [first, second]]).max(initial=0))
-    pair.set(xlim=(-reach, reach), ylim=(-reach, reach))
+    pair, both = grid[-1], np.flatnonzero(np.isfinite(z[:, [first, second]]).all(axis=1))
+    faults.pairs(pair, z[both, first], z[both, second])
     style.heading(pair, "closest pair", f"r = {r[first, second]:.2f}", "dependence" in result.tensions)
     style.label(pair, *(f"{style.shorten(names[column], 18)}: residual (σ)" for column in (first, second)))
-    canvas.key(
+    surface.key(
         [
             ("real data", style.REAL, "line"),
             ("synthetic data", style.SYNTHETIC_FILL, "fill"),

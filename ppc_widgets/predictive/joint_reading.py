@@ -7,11 +7,11 @@ import numpy as np
 
 from ..jobs.plan import State
 from ..results.report import Report, pvalue_text
+from ..uniformity.combine import sigmas
 from ..uniformity.ks import LEVEL
 from .joint_result import JointResult
 from .reading import SURE, progress_words
 from .result import CheckResult
-from .severity import sigmas
 
 _TOGETHER = ""  # Statistics of all the data sets need no prefix.
 

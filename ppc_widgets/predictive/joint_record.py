@@ -34,6 +34,11 @@ class JointRecord(Entries[Any]):
         return self.statistics[name] if name in self.statistics else super().__getitem__(str(name))
 
     @property
+    def most_telling(self) -> str:
+        best = min(self.statistics, key=lambda key: (bool(self.statistics[key].remark), self.statistics[key].pvalue))
+        return self.tensions[0] if self.tensions else best
+
+    @property
     def _first(self) -> CheckResult:
         return next(iter(self.parts.values()))
 

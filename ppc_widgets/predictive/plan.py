@@ -45,6 +45,7 @@ class CheckPlan(Plan[CheckResult | JointResult]):
         counterpart: Counterpart | None,
     ) -> None:
         self.work, self._data, self._draws, self._notes = work, data, draws, tuple(notes)
+        self.seed = work.seed
         self.working_bytes = _BYTES_PER_POINT * sum(item.grid.size for item in data.values())
         self._setups: Setups = {}
         self._tallies: dict[Key, Tally] = {}

@@ -10,9 +10,11 @@ from ..arrays import Array
 from ..inputs.dataset import Dataset
 from ..inputs.draws import Draws
 from ..results.base import Entries
+from ..uniformity.combine import sigmas
 from ..uniformity.ks import Uniformity
-from .severity import log_pvalue_beyond, sigmas
+from .severity import log_pvalue_beyond
 
+_PICTURED_ROWS, _PICTURED_NUMBERS = 400, 1_000_000
 KS_PLOT, OBJECTION = "KS plot", "the sampler's function"  # What a finding may rest on, other than a statistic.
 
 
@@ -59,6 +61,8 @@ class CheckRecord(Entries[Comparison]):
     run_notes: tuple[str, ...]  # Those of the notes that say how it ran: why not on workers, or how it ended.
     family: str
     is_discrete: bool
+    is_normal: bool  # The replicates are Gaussian at each draw.
+    fits_means: bool  # `fitted_values` are the data's expected values.
     comparisons: tuple[Comparison, ...]
     pvalue: float  # One figure over all informative statistics, allowing for their number. 1 if there are none.
     tensions: tuple[str, ...]  # The statistics behind a small `pvalue`, the leading one first.
@@ -94,6 +98,18 @@ class CheckRecord(Entries[Comparison]):
     def severity(self) -> float:
         """`pvalue` in σ. It keeps growing where that has reached its floor, and so can rank many objects."""
         return sigmas(self.log_pvalue)
+
+    @property
+    def most_telling(self) -> str:
+        """The key of the leading tension or, with none, of the informative statistic with the smallest p-value."""
+        best = min(self.comparisons, key=lambda item: (bool(item.remark), item.pvalue))
+        return self.tensions[0] if self.tensions else best.key
+
+    @property
+    def pictured(self) -> Array:
+        """An even sample of the kept replicates, small enough to draw quickly."""
+        rows = int(np.clip(_PICTURED_NUMBERS // len(self.observed.values), 6, _PICTURED_ROWS))
+        return self.replicates[:: max(1, -(-len(self.replicates) // rows))]
 
     @property
     def is_objected_to(self) -> bool:

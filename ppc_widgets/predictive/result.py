@@ -11,8 +11,6 @@ from ..results.views import Views
 from .export import to_arviz
 from .record import CheckRecord
 
-_PICTURED_REPLICATES = 400
-
 
 @dataclass(frozen=True, eq=False, repr=False)
 class CheckResult(Result, CheckRecord):
@@ -50,8 +48,7 @@ class CheckResult(Result, CheckRecord):
         }
 
     def lightened(self, view: str) -> Self:
-        stride = -(-len(self.replicates) // _PICTURED_REPLICATES) or 1
-        pictured = self.replicates[::stride] if view in ("data", "distribution") else self.replicates[:0]
+        pictured = self.pictured if view in ("data", "distribution", "finding") else self.replicates[:0]
         light = replace(self, replicates=pictured, pointwise=self.pointwise[:0])
         if view == "chain":
             return light

@@ -9,6 +9,7 @@ import numpy as np
 from ..arrays import Array
 from ..families.base import Family
 from ..families.censored import Censored
+from ..families.gaussian import Gaussian
 from ..families.residuals import IMPOSSIBLE
 from ..families.scipy_opaque import Joint
 from ..families.simulated import Simulated
@@ -41,6 +42,8 @@ class Setup(Work):
     chunk: int  # Draws that are worked on at once.
     scatter_words: str = ""
     x_is_frequency: bool = False
+    is_normal: bool = False
+    fits_means: bool = False
     is_noiseless: bool = False  # A simulator gave the same data set twice.
     limits: Array = field(default_factory=lambda: np.empty(0, np.int8))  # See `CheckRecord.limits`.
 
@@ -110,6 +113,8 @@ def set_up(calls: Calls, observed: Observed, request: Request, fitted: bool, rea
         _chunk(predictive, family, calls.source.convention.vectorize),
         family.scatter_words,
         family.x_is_frequency,
+        is_normal=fitted and isinstance(family.uncensored, Gaussian),
+        fits_means=predictive.has_density and family.uncensored.fits_means,
         is_noiseless=simulations is not None and not ready and _repeats(*simulations[:2]),
         limits=limits,
     )

@@ -3,16 +3,11 @@
 from collections.abc import Iterable
 
 import numpy as np
-from scipy import special
 
 from ..arrays import Array
 
+_NEAR_FLOOR = 10  # With fewer replicates as extreme, their count says little.
 _TAIL = 0.05  # The share of replicates that sets how fast their tail falls.
-
-
-def sigmas(log_pvalue: float) -> float:
-    """Two-sided, so that p = 0.05 is 1.96σ and p = 1 is none."""
-    return max(0.0, -float(special.ndtri_exp(log_pvalue - np.log(2))))
 
 
 def log_tail(real: Array, synthetic: Array) -> float:
@@ -29,7 +24,7 @@ def log_tail(real: Array, synthetic: Array) -> float:
 
 
 def log_pvalue_beyond(pvalue: float, replicates: int, tense: Iterable[tuple[Array, Array]], searched: int) -> float:
-    """ln `pvalue` or, at its floor, that of the strongest tension, allowing for the number of statistics `searched`."""
-    if pvalue * (replicates + 1) > 1.5:
+    """ln `pvalue` or, near its floor, the strongest tension's, allowing for the number of statistics `searched`."""
+    if pvalue * (replicates + 1) > _NEAR_FLOOR:
         return float(np.log(pvalue))
     return float(min([np.log(pvalue), *(log_tail(*pair) + np.log(max(1, searched)) for pair in tense)]))

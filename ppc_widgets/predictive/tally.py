@@ -85,6 +85,8 @@ class Tally:
             run_notes=run.run_notes,
             family=setup.family,
             is_discrete=bool(setup.predictive.is_discrete),
+            is_normal=setup.is_normal,
+            fits_means=setup.fits_means,
             comparisons=tuple(_comparison(test, reading.remark(test)) for test in verdict.tests),
             pvalue=verdict.pvalue,
             tensions=tuple(test.column.key for test in reading.tense),

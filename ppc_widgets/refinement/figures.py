@@ -6,9 +6,9 @@ from matplotlib.axes import Axes
 from ..arrays import Array
 from ..jobs.streams import stream
 from ..plots import style
-from ..plots.canvas import Canvas
 from ..plots.histogram import Scale, bars, paired_histogram
-from ..results.views import Views
+from ..plots.surface import Surface
+from ..results.views import Focus, Views
 from .evidence import RefinementEvidence
 from .reading import quantile_texts
 
@@ -18,9 +18,9 @@ _BINS = 16
 _ZOOM = 4  # A prior this many times as wide would squeeze the refined draws into a few bins.
 
 
-def _grid(canvas: Canvas, count: int, view: str) -> list[Axes]:
+def _grid(surface: Surface, count: int, view: str) -> list[Axes]:
     count = min(count, _MOST_PANELS)
-    grid = canvas.grid(count, 2 if count == 4 else min(3, count), 2.2 if count < 4 else 1.5, view, 0.3, (0.4, 0.8))
+    grid = surface.grid(count, 2 if count == 4 else min(3, count), 2.2 if count < 4 else 1.5, view, 0.3, (0.4, 0.8))
     grid[0].set_ylabel("relative frequency")
     return grid
 
@@ -47,9 +47,9 @@ def _zoomed(axes: Axes, refined: Array, prior: Array) -> None:
 
 
 @VIEWS.add()
-def overview(canvas: Canvas, evidence: RefinementEvidence, _: str | None) -> None:
+def overview(surface: Surface, evidence: RefinementEvidence, _: Focus) -> None:
     draws, rows = evidence.draws, _resampled(evidence)
-    grid = _grid(canvas, len(draws.names), "overview")
+    grid = _grid(surface, len(draws.names), "overview")
     for axes, name, prior, values in zip(grid, draws.names, evidence.prior_draws.T, draws.values.T):
         if np.ptp(np.append(prior, values)) > _ZOOM * np.ptp(values):
             _zoomed(axes, values[rows], prior)
@@ -57,7 +57,7 @@ def overview(canvas: Canvas, evidence: RefinementEvidence, _: str | None) -> Non
             paired_histogram(axes, values[rows], prior, 36, bins=_BINS)
         style.heading(axes, name)
         style.label(axes, f"refined median {quantile_texts(values, draws.weights)[0]}", axes.get_ylabel())
-    canvas.key(
+    surface.key(
         [
             ("prior", style.SYNTHETIC_FILL, "fill"),
             (f"refined (effective sample size {evidence.effective_size:.0f})", style.REAL, "line"),
@@ -65,11 +65,17 @@ def overview(canvas: Canvas, evidence: RefinementEvidence, _: str | None) -> Non
     )
 
 
+@VIEWS.add(when=lambda result: result.findings)
+def finding(surface: Surface, evidence: RefinementEvidence, focus: Focus) -> None:
+    """Every doubt about a search shows in its summaries."""
+    summaries(surface, evidence, focus)
+
+
 @VIEWS.add()
-def summaries(canvas: Canvas, evidence: RefinementEvidence, _: str | None) -> None:
+def summaries(surface: Surface, evidence: RefinementEvidence, _: Focus) -> None:
     kept = evidence.summaries[_resampled(evidence)]
-    for index, axes in enumerate(_grid(canvas, len(evidence.observed), "summaries")):
+    for index, axes in enumerate(_grid(surface, len(evidence.observed), "summaries")):
         paired_histogram(axes, evidence.observed[[index]], kept[:, index], 36, bins=14)
         style.heading(axes, f"summary {index}")
         axes.set_xlabel("value")
-    canvas.key([("real data", style.REAL, "line"), ("kept simulations", style.SYNTHETIC_FILL, "fill")])
+    surface.key([("real data", style.REAL, "line"), ("kept simulations", style.SYNTHETIC_FILL, "fill")])

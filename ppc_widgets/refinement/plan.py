@@ -80,7 +80,7 @@ class RefinementPlan(Plan[RefinementResult]):
     work: RefinementWork
 
     def __init__(self, work: RefinementWork, prior: Prior, target: int, keep: int) -> None:
-        self.work, self.target = work, target
+        self.work, self.seed, self.target = work, work.seed, target
         self._prior, self._keep = prior, keep
         self._round = work.block * -(-max(target // _ROUNDS, 100) // work.block)
         self._observed: Array | None = None

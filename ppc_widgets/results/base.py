@@ -4,14 +4,20 @@ import os
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Generic, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar
 
+import numpy as np
+
+from ..arrays import Array
 from . import storage
 from .report import Report
-from .views import Views
+from .views import Focus, Views
 
 if TYPE_CHECKING:
-    from ..plots.canvas import Canvas
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure, FigureBase
+
+    from ..plots.surface import Surface
 
 EntryT = TypeVar("EntryT")
 
@@ -22,9 +28,21 @@ class Result(ABC):
 
     reading: Report = field(kw_only=True)
 
+    if TYPE_CHECKING:  # Each kind's record has these.
+
+        @property
+        def seed(self) -> int: ...
+        @property
+        def most_telling(self) -> str: ...
+
     @abstractmethod
     def _views(self) -> Views:
         """Imported only here, since drawing needs matplotlib."""
+
+    @property
+    @abstractmethod
+    def table(self) -> dict[str, Array]:
+        """The numbers of the printed table as a dict of columns, which pandas and astropy take."""
 
     @property
     def views(self) -> tuple[str, ...]:
@@ -59,29 +77,51 @@ class Result(ABC):
         """Without the large arrays that `view` and the report do not need."""
         return self
 
-    def draw(self, canvas: "Canvas", view: str = "overview", statistic: str | None = None) -> None:
-        """Draw a view on a canvas, whose axes are reused if they suit."""
+    def draw(self, surface: "Surface", view: str, focus: Focus) -> None:
         import matplotlib
 
         from ..plots.style import RC
 
+        if view == "finding" and not -len(self.findings) <= focus.finding < len(self.findings):
+            raise ValueError(f"finding is {focus.finding}, but this result has {len(self.findings)}, counted from 0.")
         if view not in self.views:
             raise ValueError(f"view is {view!r}; this result has {', '.join(map(repr, self.views))}.")
+        if focus.xlim is not None and view != "data":
+            raise ValueError(f"xlim zooms the view 'data', and not {view!r}.")
         with matplotlib.rc_context(RC):
-            self._views()[view](canvas, self, statistic)
+            self._views()[view](surface, self, focus)
 
-    def plot(self, view: str = "overview", statistic: str | None = None) -> "Canvas":
-        """One of `views`, as a matplotlib `Figure`. Naming a `statistic` shows that one alone.
+    def plot(
+        self,
+        view: str = "overview",
+        statistic: str | None = None,
+        *,
+        finding: int | None = None,
+        xlim: tuple[Any, Any] | None = None,
+        ax: "Axes | None" = None,
+        fig: "FigureBase | None" = None,
+    ) -> "Figure":
+        """One of `views`, as a matplotlib `Figure`.
+
+        Args:
+            statistic: Show this one alone.
+            finding: Show the picture of `findings[finding]`.
+            xlim: Zoom the view "data" to this range of x. `None` leaves an end open.
+            ax, fig: Draw into your own axes, figure or subfigure. A view of several panels divides its room.
 
         >>> from ppc_widgets import Normal, check
-        >>> result = check(None, [0.3, -1.2, 0.8], lambda theta: Normal(0, 1), statistics="mean")
-        >>> result.plot(statistic="mean").savefig(folder / "mean.pdf")
+        >>> result = check(None, [0.3, -1.2, 9.8, 0.1, 0.5], lambda theta: Normal(0, 1), x=range(5))
+        >>> result.plot(finding=0).savefig(folder / "outlier.pdf")
         """
         from ..plots.canvas import Canvas
+        from ..plots.surface import Inset
 
-        canvas = Canvas()
-        self.draw(canvas, "statistic" if statistic is not None and view == "overview" else view, statistic)
-        return canvas
+        if view == "overview":
+            asked = {"statistic": statistic, "finding": finding, "data": xlim}
+            view = next((name for name, choice in asked.items() if choice is not None), view)
+        surface = Canvas() if (host := fig if ax is None else ax) is None else Inset(host)
+        self.draw(surface, view, Focus(statistic, finding or 0, None if xlim is None else _range(xlim)))
+        return surface.figure
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write one `.npz` file, at exactly `path`, that `load` reopens. It appears whole or not at all.
@@ -97,6 +137,14 @@ class Result(ABC):
     def _repr_html_(self) -> str:
         report = self.report()
         return report.reading_html() + report.table_html()
+
+
+def _range(ends: tuple[Any, Any]) -> tuple[float, float]:
+    low, high = (
+        float(open_end if end is None else getattr(end, "value", end))
+        for end, open_end in zip(ends, (-np.inf, np.inf), strict=True)
+    )
+    return min(low, high), max(low, high)
 
 
 class Entries(Generic[EntryT], ABC):

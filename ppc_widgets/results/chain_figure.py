@@ -5,12 +5,12 @@ from matplotlib.axes import Axes
 
 from ..inputs.draws import Draws
 from ..plots import series, style
-from ..plots.canvas import Canvas
+from ..plots.surface import Surface
 
 _MOST_FLAT = 5
 
 
-def draw_chain(canvas: Canvas, draws: Draws, spare: bool = False, most: int = 6) -> Axes:
+def draw_chain(surface: Surface, draws: Draws, spare: bool = False, most: int = 6) -> Axes:
     """Traces with the burn-in and the dropped walkers. Returns the last axes, which is empty if `spare`."""
     trace, names = draws.trace, draws.names
     if trace is None:
@@ -28,7 +28,7 @@ def draw_chain(canvas: Canvas, draws: Draws, spare: bool = False, most: int = 6)
         panels.insert(0, ("stored log-probability", "", trace.log_prob))
     panels = panels[:most]
     count = len(panels) + spare
-    grid = canvas.grid(count, min(2, count), 1.3, "chain", 0.85, (0.9, 0.8))
+    grid = surface.grid(count, min(2, count), 1.3, "chain", 0.85, (0.9, 0.8))
     for axes, (name, remark, values) in zip(grid, panels):
         series.trace(axes, steps, values, dropped, discard)
         style.heading(axes, name, remark)
@@ -36,5 +36,5 @@ def draw_chain(canvas: Canvas, draws: Draws, spare: bool = False, most: int = 6)
     entries = [("draws" if trace is None else "walkers", style.SYNTHETIC, "line")]
     entries += [(f"burn-in: {discard:,} steps", "#E5E5E5", "fill")] if discard else []
     entries += [(f"dropped walkers: {len(draws.dropped_walkers)}", style.REAL, "dashes")] if dropped.any() else []
-    canvas.key(entries)
+    surface.key(entries)
     return grid[-1]

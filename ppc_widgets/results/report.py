@@ -36,18 +36,17 @@ class Report:
         )
 
     def table_html(self) -> str:
-        def row(cells: tuple[str, ...], tag: str, style: str = "") -> str:
-            sides = ["left", *["right"] * (len(cells) - 2), "left"]
+        def row(cells: tuple[str, ...], is_bold: bool, style: str = "") -> str:
+            # Only the first and last columns may wrap. A sanitised export would print a <th> as text.
+            looks = ["left", *["right;white-space:nowrap"] * (len(cells) - 2), "left"]
+            texts = (f"<b>{_text(cell)}</b>" if is_bold else _text(cell) for cell in cells)
             joined = "".join(
-                f'<{tag} style="text-align:{side};padding:1px 6px;white-space:nowrap">{_text(cell)}</{tag}>'
-                for cell, side in zip(cells, sides)
+                f'<td style="padding:1px 5px;text-align:{look}">{text}</td>' for text, look in zip(texts, looks)
             )
             return f'<tr style="{style}">{joined}</tr>'
 
-        body = "".join(
-            row(cells, "td", "font-weight:bold" if cells[-1].startswith("tension") else "") for cells in self.rows
-        )
-        head = row(self.columns, "th", "border-bottom:1px solid #888")
+        body = "".join(row(cells, cells[-1].startswith("tension")) for cells in self.rows)
+        head = row(self.columns, True, "border-bottom:1px solid #888")
         table = f'<table style="border-collapse:collapse;margin:4px 0;table-layout:auto">{head}{body}</table>'
         notes = "".join(f'<li style="white-space:pre-wrap">{_text(note)}</li>' for note in self.notes)
         return _block(
@@ -63,6 +62,10 @@ def _text(text: str) -> str:
 def _block(html: str) -> str:
     # JupyterLab and nbconvert would typeset a user's dollar signs.
     return f'<div class="tex2jax_ignore mathjax_ignore" style="line-height:1.45;max-width:960px">{html}</div>'
+
+
+def text_html(text: str, bold: bool = False) -> str:
+    return _block(f"<b>{_text(text)}</b>" if bold else _text(text))
 
 
 def preformatted_html(text: str) -> str:

@@ -31,7 +31,9 @@ DRAWS = Record(
     trace=OrNone(TRACE),
     notes=TupleOf(TEXT),
 )
-COORDINATE = Record("Coordinate", name=TEXT, values=ARRAY, unit_name=TEXT, is_row_order=FLAG, axis=OrNone(INTEGER))
+COORDINATE = Record(
+    "Coordinate", name=TEXT, values=ARRAY, unit_name=TEXT, is_row_order=FLAG, axis=OrNone(INTEGER), title=TEXT
+)
 GROUPING = Record("Grouping", name=TEXT, codes=ARRAY, labels=TupleOf(TEXT))
 DATASET = Record(
     "Dataset",
@@ -71,6 +73,8 @@ CHECK = Record(
     settings=DictOf(JSON),
     family=TEXT,
     is_discrete=FLAG,
+    is_normal=FLAG,
+    fits_means=FLAG,
     comparisons=TupleOf(COMPARISON),
     pvalue=NUMBER,
     tensions=TupleOf(TEXT),
@@ -113,6 +117,8 @@ CALIBRATION = Record(
     seed=INTEGER,
     settings=DictOf(JSON),
     uniformities=DictOf(UNIFORMITY),
+    sizes=DictOf(ARRAY),
+    subjects=TupleOf(TEXT),
     pvalue=NUMBER,
     tensions=TupleOf(TEXT),
 )

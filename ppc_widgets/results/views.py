@@ -1,9 +1,20 @@
 """The pictures that one kind of result offers."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any, TypeVar
 
-View = Callable[[Any, Any, str | None], None]  # Draws a result, and perhaps one statistic of it, on a canvas.
+
+@dataclass(frozen=True)
+class Focus:
+    """What a view is asked to show, where it has a choice."""
+
+    statistic: str | None = None
+    finding: int = 0
+    xlim: tuple[float, float] | None = None
+
+
+View = Callable[[Any, Any, Focus], None]  # Draws a result on a `Surface`.
 ViewT = TypeVar("ViewT", bound=View)
 
 

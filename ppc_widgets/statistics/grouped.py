@@ -19,21 +19,21 @@ class Groups(Statistic):
     def applies(self, scope: Scope) -> bool:
         return super().applies(scope) and scope.grouping is not None and 1 < len(scope.runs[1]) < len(scope.runs[0])
 
-    def _means(self, rows: Array, scope: Scope) -> tuple[Array, Array]:
+    def means(self, rows: Array, scope: Scope) -> tuple[Array, Array]:
         """Each group's mean, less the mean of all, and its size."""
         order, starts = scope.runs
         sums, sizes = np.add.reduceat(rows.take(order, axis=1), starts, axis=1), np.diff(starts, append=len(order))
         return sums / sizes - sums.sum(axis=1, keepdims=True) / len(order), sizes
 
     def value(self, sample: Sample) -> Array:
-        means, sizes = self._means(sample.w, sample.scope)
+        means, sizes = self.means(sample.w, sample.scope)
         return np.vecdot(means * sizes, means)
 
     def searches_for(self, scope: Scope) -> str:
         return "differences between groups"
 
     def sentence(self, tension: Tension) -> str:
-        (means,), sizes = self._means(tension.sample.z, scope := tension.sample.scope)
+        (means,), sizes = self.means(tension.sample.z, scope := tension.sample.scope)
         worst = int(abs(means * np.sqrt(sizes)).argmax())
         assert scope.grouping is not None
         name, of = list(scope.grouping.members())[worst], f" of {scope.grouping.name}" * bool(scope.grouping.name)
@@ -43,7 +43,7 @@ class Groups(Statistic):
         )
 
     def repair(self, tension: Tension) -> Repair:
-        (means,), sizes = self._means(tension.sample.z, tension.sample.scope)
+        (means,), sizes = self.means(tension.sample.z, tension.sample.scope)
         rest = tension.z.copy()
         rest[tension.sample.scope.runs[0]] -= np.repeat(means, sizes)
         return Repair.between(tension.z, rest, cost=len(sizes))
@@ -66,11 +66,11 @@ class Slopes(Statistic):
         lengths = np.repeat(np.sqrt(np.add.reduceat(centred**2, starts)), sizes)
         return np.divide(centred, lengths, out=np.zeros(scope.size), where=lengths > 1e-12 * x.max())
 
-    def _slopes(self, rows: Array, scope: Scope) -> Array:
+    def slopes(self, rows: Array, scope: Scope) -> Array:
         return np.add.reduceat(rows * scope.cached(self._ramps), scope.runs[1], axis=1)
 
     def value(self, sample: Sample) -> Array:
-        slopes = self._slopes(sample.w, sample.scope)
+        slopes = self.slopes(sample.w, sample.scope)
         return np.vecdot(slopes, slopes)
 
     def searches_for(self, scope: Scope) -> str:
@@ -79,12 +79,12 @@ class Slopes(Statistic):
     def sentence(self, tension: Tension) -> str:
         scope = tension.sample.scope
         assert scope.grouping is not None and scope.coordinate is not None
-        name = list(scope.grouping.members())[abs(self._slopes(tension.sample.z, scope)[0]).argmax()]
+        name = list(scope.grouping.members())[abs(self.slopes(tension.sample.z, scope)[0]).argmax()]
         return f"the groups drift apart along {scope.coordinate.name}, {name} the most: a missed slope for each group"
 
     def repair(self, tension: Tension) -> Repair:
         scope = tension.sample.scope
-        slopes, sizes = self._slopes(tension.sample.z, scope)[0], np.diff(scope.runs[1], append=scope.size)
+        slopes, sizes = self.slopes(tension.sample.z, scope)[0], np.diff(scope.runs[1], append=scope.size)
         return Repair.between(
             tension.z, tension.z - np.repeat(slopes, sizes) * scope.cached(self._ramps), cost=len(sizes) + 1
         )

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..arrays import Array
+from ..inputs.coordinates import Coordinate
+from ..inputs.dataset import Dataset
 from ..results.report import number_text
 from .base import Repair, Statistic, Tension, by_default
 from .sample import Sample
@@ -116,6 +118,17 @@ def strongest_feature(z: Array, scope: Scope) -> Feature:
     squares = sum((offset / (sd if smooth else 0.1)) ** 2 for offset, smooth in zip(offsets, is_smoothed))
     profile = scope.dataset.grid.flatten(np.exp(-0.5 * np.asarray(squares)))
     return Feature(tuple(map(int, centre)), float(sd), float(sign * strength), profile)
+
+
+def widest_plane(dataset: Dataset, centre: tuple[int, ...]) -> tuple[Coordinate, Coordinate, tuple[int | slice, ...]]:
+    """The two longest axes, as rows and columns, and the index of their plane through a pixel."""
+    longest = sorted(dataset.coordinates, key=lambda item: len(item.values))[-2:]
+    rows, columns = sorted(longest, key=lambda item: item.axis or 0)
+    return (
+        rows,
+        columns,
+        tuple(slice(None) if axis in (rows.axis, columns.axis) else at for axis, at in enumerate(centre)),
+    )
 
 
 @by_default

@@ -157,7 +157,7 @@ class Bump(Ordered):
             for width, stride, sums in self._windows(w)
         )
 
-    def _features(self, tension: Tension) -> list[tuple[float, int, int, int]]:
+    def features(self, tension: Tension) -> list[tuple[float, int, int, int]]:
         """A missed line drags the fit, and leaves a dip elsewhere that may be the stronger: both are given."""
         first, second = sorted((self._strongest(tension.sample.w, sign) for sign in (1, -1)), reverse=True)
         return [first, second] if second[0] > np.quantile(tension.synthetic, 1 - LEVEL) else [first]
@@ -166,12 +166,12 @@ class Bump(Ordered):
         named = [
             f"{'an excess' if sign > 0 else 'a deficit'} over about {width} points, strongest at "
             + tension.place(start + int((sign * tension.z[start : start + width]).argmax()))
-            for _, start, width, sign in self._features(tension)
+            for _, start, width, sign in self.features(tension)
         ]
         return f"{', and '.join(named)}: a missed line or other local feature"
 
     def repair(self, tension: Tension) -> Repair:
-        profiles = [self._profile(tension.z, start, width) for _, start, width, _ in self._features(tension)]
+        profiles = [self._profile(tension.z, start, width) for _, start, width, _ in self.features(tension)]
         # An amplitude and a width are fitted, at two places in every width.
         cost = sum(4 + np.log(2 * len(tension.z) / max(1, profile.sum())) for profile in profiles)
         return tension.subtract(np.array(profiles), cost)

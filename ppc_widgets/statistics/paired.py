@@ -38,19 +38,20 @@ class Interaction(Statistic):
     def searches_for(self, scope: Scope) -> str:
         return "products of two coordinates"
 
-    def _strongest(self, tension: Tension) -> tuple[tuple[int, int], int]:
-        scores = self._scores(tension.sample.w, tension.sample.scope)[0]
-        count = min(MOST_PAIRED, len(tension.sample.scope.dataset.coordinates))
-        return list(combinations(range(count), 2))[abs(scores).argmax()], len(scores)
+    def strongest_product(self, tension: Tension) -> tuple[list[str], Array]:
+        """The names of two covariates, and their standardised product at each point."""
+        scope = tension.sample.scope
+        covariates = scope.cached(_products)[0]
+        pair = list(combinations(range(len(covariates)), 2))[abs(self._scores(tension.sample.w, scope)[0]).argmax()]
+        return [scope.dataset.coordinates[index].name for index in pair], covariates[pair[0]] * covariates[pair[1]]
 
     def sentence(self, tension: Tension) -> str:
-        first, second = (tension.sample.scope.dataset.coordinates[index].name for index in self._strongest(tension)[0])
+        first, second = self.strongest_product(tension)[0]
         return f"residuals follow the product of {first} and {second}: a missed interaction"
 
     def repair(self, tension: Tension) -> Repair:
-        pair, count = self._strongest(tension)
-        first, second = tension.sample.scope.cached(_products)[0][list(pair)]
-        return tension.subtract((first * second)[None], cost=2 + np.log(count))
+        pairs = len(tension.sample.scope.cached(_products)[1])
+        return tension.subtract(self.strongest_product(tension)[1][None], cost=2 + np.log(pairs))
 
 
 def _at_each_point(coordinate: Coordinate, dataset: Dataset) -> Array:
@@ -111,12 +112,17 @@ class Dependence(Statistic):
         r = scores[abs(scores).argmax()] / np.sqrt(max(1, present[first] @ present[second]))
         return first, second, float(np.clip(r, -0.9999, 0.9999))
 
+    def closest_pair(self, tension: Tension) -> tuple[list[str], Array]:
+        """The two columns' names, and their residuals in the rows that have both."""
+        scope, pair = tension.sample.scope, list(self._strongest(tension)[:2])
+        noun = "column" if _column_axis(scope.dataset) else "row"
+        names = [scope.dataset.column_names[at] if scope.dataset.column_names else f"{noun} {at}" for at in pair]
+        return names, _as_columns(tension.z, scope)[pair][:, scope.cached(_presence)[pair].all(axis=0)]
+
     def sentence(self, tension: Tension) -> str:
-        (first, second, r), dataset = self._strongest(tension), tension.sample.scope.dataset
-        noun = "column" if _column_axis(dataset) else "row"
-        names = dataset.column_names or [f"{noun} {index}" for index in range(second + 1)]
+        first, second = self.closest_pair(tension)[0]
         return (
-            f"the residuals of {names[first]} and {names[second]} are correlated (r = {r:.2f}): "
+            f"the residuals of {first} and {second} are correlated (r = {self._strongest(tension)[2]:.2f}): "
             "a dependence between them that the model lacks"
         )
 

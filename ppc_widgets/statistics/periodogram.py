@@ -12,6 +12,7 @@ DEEP_CYCLES = 4096  # Across uneven x: a period of 0.9 days in ten years.
 _CELLS_PER_CYCLE = 4
 _MOST_REFINED = 50_000
 _ALIASES = 12
+_THIRD_DIGIT = 1.5e-3
 _NUMBERS_AT_ONCE = 1 << 19
 
 
@@ -79,7 +80,7 @@ class Periodogram:
         return np.array([np.cos(phase), np.sin(phase)])
 
     def best_frequency(self, row: Array) -> float:
-        """The likeliest of the highest peaks, placed to a tenth of its width by least squares on the exact x."""
+        """The likeliest of the highest peaks, placed within a tenth of its width by least squares on the exact x."""
         centred, odds = row - row.mean(), self.handicapped(row[None])[0]
         if len(row) > _MOST_REFINED:
             return float(self.frequencies[odds.argmax()])
@@ -97,7 +98,10 @@ class Periodogram:
         )
         rough = self.frequencies[peaks[np.argsort(-odds[peaks])[:_ALIASES]]]
         tenths = np.rint(10 * rough[:, None] * self.span) + np.arange(-4, 5)
-        return float(max(tenths.ravel() / (10 * self.span), key=log_odds))
+        best = max(tenths.ravel() / (10 * self.span), key=log_odds)
+        # With few cycles, a tenth of the peak is coarser than the three digits that are quoted.
+        parts = min(10, int(np.ceil(0.1 / (best * self.span * _THIRD_DIGIT))))
+        return float(max(best + np.arange(-(parts // 2), parts // 2 + 1) / (10 * parts * self.span), key=log_odds))
 
 
 def _regular_step(x: Array) -> float | None:

@@ -30,9 +30,12 @@ class Chi2(Statistic):
     def searches_for(self, scope: Scope) -> str:
         return "the size of the scatter"
 
+    def is_one_point(self, tension: Tension) -> bool:
+        """Whether one point makes most of it. Among few points, `outlier` has little to go by."""
+        return tension.high and bool(np.max(tension.z**2) > tension.z @ tension.z / 2)
+
     def sentence(self, tension: Tension) -> str:
-        squares = tension.z**2
-        if tension.high and squares.max() > squares.sum() / 2:  # Among few points, `outlier` has little to go by.
+        if self.is_one_point(tension):
             return f"{_worst_point(tension)}, and makes most of the scatter: an outlier, or its error is too small"
         ratio = np.sqrt(np.median(tension.real) / (tension.synthetic.mean() or 1))
         size = f"{ratio:.2g} of" if ratio < 1 else f"{number_text(ratio)} times"

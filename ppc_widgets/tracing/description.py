@@ -48,7 +48,7 @@ def summary(candidate: Candidate) -> str:
     name = "Bernoulli" if inner.name == "Binomial" and (inner.parameters[0] == 1).all() else inner.name
     words = f"{'independent ' * family.is_independent}{name}, {candidate.grid.size:,} points"
     if isinstance(family, Censored):
-        words += f", of which {np.count_nonzero(family.sides):,} are limits"
+        words += f" (limits: {np.count_nonzero(family.sides):,})"
     if (sds := _sds(candidate)) is not None:
         varies = not all(np.allclose(item, sds[0], 1e-7, 0) for item in sds)
         words += f"; {'sd' if family.is_independent else 'the covariance'} {'varies with θ' if varies else 'is fixed'}"

@@ -1,6 +1,7 @@
 """Tail probabilities from simulated values, and one p-value over many."""
 
 import numpy as np
+from scipy import special
 
 from ..arrays import Array
 from .ks import rank_pvalue
@@ -56,3 +57,8 @@ def simes_pvalue(pvalues: Array, weights: Array) -> float:
     """Simes's weighted rule, which holds for independent and for positively dependent tests."""
     order = np.argsort(pvalues)
     return float(min(1.0, (pvalues[order] * weights.sum() / weights[order].cumsum()).min()))
+
+
+def sigmas(log_pvalue: float) -> float:
+    """Two-sided, so that p = 0.05 is 1.96σ and p = 1 is none."""
+    return max(0.0, -float(special.ndtri_exp(log_pvalue - np.log(2))))

@@ -1,7 +1,9 @@
 """A real kernel, spoken to as a front end does, with a mirror of its widgets."""
 
 import ast
+import os
 import queue
+import re
 import time
 from collections import defaultdict
 from dataclasses import dataclass, field
@@ -37,8 +39,9 @@ class Execution:
 
 
 class LiveKernel:
-    def __init__(self, folder):
-        self.manager, self._client = start_new_kernel(cwd=str(folder))
+    def __init__(self, folder, is_colab=False, **variables):
+        self._is_colab = is_colab
+        self.manager, self._client = start_new_kernel(cwd=str(folder), env=os.environ | variables)
         self.process = psutil.Process(self.manager.provisioner.pid)
         self.widgets, self.records = {}, {}
         self.frame_times = []
@@ -56,7 +59,8 @@ class LiveKernel:
             "allow_stdin": not headless,
             "stop_on_error": False,
         }
-        message = self._client.session.msg("execute_request", content, metadata={"cellId": cell} if cell else {})
+        metadata = {"colab": {"cell_id": cell}} if self._is_colab else {"cellId": cell} if cell else {}
+        message = self._client.session.msg("execute_request", content, metadata=metadata)
         self._client.shell_channel.send(message)
         return self._executions[message["header"]["msg_id"]]
 
@@ -101,18 +105,26 @@ class LiveKernel:
             if display_id := content.get("transient", {}).get("display_id"):
                 self.records[display_id] = content["data"]
 
+    def _widgets_of(self, execution):
+        """Those that it opened, and all that they have come to hold."""
+        keys = dict.fromkeys(key for key in execution.widgets if key in self.widgets)
+        for key in (found := list(keys)):
+            children = [child.removeprefix("IPY_MODEL_") for child in self.widgets[key].get("children", ())]
+            found += [child for child in children if child in self.widgets and child not in keys]
+            keys |= dict.fromkeys(found)
+        return list(keys)
+
     def panel_text(self, execution=None):
-        states = [
-            self.widgets[key] for key in (execution.widgets if execution else self.widgets) if key in self.widgets
-        ]
-        return "\n".join(state["value"] for state in states if isinstance(state.get("value"), str))
+        states = [self.widgets[key] for key in (self._widgets_of(execution) if execution else self.widgets)]
+        text = "\n".join(state["value"] for state in states if isinstance(state.get("value"), str))
+        return re.sub(r"<style>.*?</style>", "", text, flags=re.S)
 
     def wait_for_text(self, execution, text):
         self.wait_for(lambda: text in self.panel_text(execution))
         return self.panel_text(execution)
 
     def _find(self, execution, **traits):
-        return next(key for key in execution.widgets if traits.items() <= self.widgets.get(key, {}).items())
+        return next(key for key in self._widgets_of(execution) if traits.items() <= self.widgets[key].items())
 
     def _tell(self, key, data):
         self._client.shell_channel.send(self._client.session.msg("comm_msg", {"comm_id": key, "data": data}))
@@ -122,6 +134,23 @@ class LiveKernel:
 
     def change(self, execution, state, **traits):
         self._tell(self._find(execution, **traits), {"method": "update", "state": state, "buffer_paths": []})
+
+    def record(self, execution):
+        """All that the saved notebook would keep of a panel."""
+        shown = [
+            content["transient"]["display_id"]
+            for kind, content in execution.outputs
+            if kind == "display_data" and content.get("transient")
+        ]
+        parts = [self.records[key] for key in shown]
+        return {kind: "".join(part.get(kind, "") for part in parts) for part in parts for kind in part}
+
+    def state(self, execution, **traits):
+        return self.widgets[self._find(execution, **traits)]
+
+    def choose(self, execution, description, label):
+        index = self.state(execution, description=description)["_options_labels"].index(label)
+        self.change(execution, {"index": index}, description=description)
 
     def helpers(self):
         return [child for child in self.process.children(recursive=True) if child.status() != psutil.STATUS_ZOMBIE]

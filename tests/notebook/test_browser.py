@@ -12,7 +12,6 @@ from ppc_widgets import load
 from tests.helpers import wait_until
 from tests.notebook.browser import (
     WATCH_FRAMES,
-    browser_page,
     click,
     command,
     open_notebook,
@@ -26,19 +25,6 @@ from tests.notebook.live_kernel import LINE, LINE_FIT
 AWKWARD = "<b>$x_{</b>"
 ENDLESS = f"%%ppcheck sampler --data y --x x -n 1000000 --stats default,own\ntime.sleep(0.002)\n{LINE}"
 SETUP = LINE_FIT + f"own = {{{AWKWARD!r}: np.ptp, '$a$': np.sum}}"
-
-
-@pytest.fixture(scope="module")
-def lab(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("lab")
-    with server("lab", folder) as address:
-        yield folder, f"{address}/lab/tree"
-
-
-@pytest.fixture
-def page():
-    with browser_page() as made:
-        yield made
 
 
 def watch_then_stop(page):
@@ -65,13 +51,13 @@ def test_a_check_from_first_picture_to_reopened_notebook(lab, page):
     panel = watch_then_stop(page)
     expect(panel.get_by_role("cell", name=AWKWARD, exact=True)).to_be_visible()
     expect(panel.get_by_role("cell", name="$a$", exact=True)).to_be_visible()
-    record = page.get_by_alt_text("Overview of the result")
+    record = page.locator(".jp-RenderedImage img")
     expect(record).to_be_attached()
     expect(record).to_be_hidden()
 
     page.set_viewport_size({"width": 520, "height": 1500})
     wait_until(lambda: panel.evaluate("node => node.scrollWidth <= node.clientWidth + 1"))
-    assert panel.locator("img").evaluate("image => image.naturalWidth") >= 1900
+    assert panel.locator("img.ppc-picture").evaluate("image => image.naturalWidth") >= 1900
     page.set_viewport_size({"width": 1300, "height": 1500})
 
     command(page, "docmanager:save")
@@ -103,7 +89,7 @@ def test_from_the_form_to_saved_files_by_clicks(lab, page):
     for index in range(2):
         run_cell(page, index)
     panel = page.locator(".ppc-panel")
-    expect(panel.locator("img").first).to_be_visible()
+    expect(panel.locator("img.ppc-picture").first).to_be_visible()
     panel.get_by_label("Model").select_option("line(theta)")
     panel.get_by_label("median", exact=True).check()
     panel.get_by_label("find the burn-in").uncheck()
@@ -123,7 +109,7 @@ def test_from_the_form_to_saved_files_by_clicks(lab, page):
         ("PDF", "ppc-result.pdf"),
     ):
         click(page, f"Save {name}")
-        expect(panel).to_contain_text(f"Saved {file}")
+        expect(panel).to_contain_text(f"Saved {folder / file}")
     assert "median" in load(folder / "ppc-result.npz")
     assert (folder / "ppc-result.png").read_bytes().startswith(b"\x89PNG")
     assert (folder / "ppc-result.pdf").read_bytes().startswith(b"%PDF")

@@ -9,26 +9,6 @@ from tests.notebook.live_kernel import LINE, LINE_FIT, LiveKernel
 SLOW = f"%%ppcheck sampler --data y --out job -n 100000\ntime.sleep(0.002)\n{LINE}"
 
 
-@pytest.fixture(scope="module")
-def shared_kernel(tmp_path_factory):
-    made = LiveKernel(tmp_path_factory.mktemp("kernel"))
-    assert made.run(LINE_FIT).text == ""
-    yield made
-    made.close()
-
-
-@pytest.fixture
-def kernel(shared_kernel):
-    yield shared_kernel
-    shared_kernel.run("from ppc_widgets.notebook.panel import close_all_panels; close_all_panels()")
-
-
-def record_of(kernel, execution):
-    return kernel.records[
-        next(content["transient"]["display_id"] for _, content in execution.outputs if content.get("transient"))
-    ]
-
-
 def test_the_magic_gives_the_functions_numbers_and_leaves_a_record(kernel):
     cell = kernel.run(
         f"%%ppcheck sampler.get_chain()[100:, :] --data 'y + 0' --x x -n 300 --seed 3 --out job  # note\n{LINE}"
@@ -37,7 +17,7 @@ def test_the_magic_gives_the_functions_numbers_and_leaves_a_record(kernel):
     kernel.run("import ppc_widgets as ppc")
     same = f"ppc.check(sampler.get_chain()[100:], y, lambda theta: ppc.{LINE}, x=x, n_replicates=300, rng=3)"
     assert kernel.value(f"np.array_equal(job.result().synthetic, {same}.synthetic)")
-    record = record_of(kernel, cell)
+    record = kernel.record(cell)
     assert set(record) == {"text/html", "image/png", "text/plain"}
     assert "periodogram" in record["text/plain"]
 
@@ -68,11 +48,22 @@ def test_the_body_reads_the_notebooks_names_and_changes_none(kernel):
         (f"%%ppcheck sampler --data y --discard 9999\n{LINE}", "leave none"),
         ("%%ppcheck sampler --data y\nmean = 1", "must end with an expression"),
         ("%%ppcheck sampler --data y\n1\nNormal(", "line 3"),
-        ("%ppcheck sampler", "takes no arguments"),
+        ("%ppcheck sampler", "--data is required"),
+        (f"%%ppcheck sampler --dta y\n{LINE}", "Did you mean --data? The flags are --data, --x, --groups"),
+        (f"%%ppcheck sampler --data y - 5\n{LINE}", "no flag -"),
+        (f"%%ppcheck sampler --data y --seed -1\n{LINE}", "--seed is -1"),
+        (f"%%ppcheck sampler --data y -n 0\n{LINE}", "-n is 0"),
+        ("%%ppcheck --data y\nm, b = theta\nNormal(m * x + b, 1)", "Line 2 uses theta, but no CHAIN"),
+        ("%%ppcheck sampler --data y\nslop, b = theta\nNormal(slope * x + b, 1)", "Is one of them mistyped?"),
+        ("%%ppcheck keyed --data y\nm, b = theta\nNormal(m * x + b, 1)", "a dict under parameter_names"),
         (f"%%ppcalibrate sampler\n{LINE}", "--log-prob or --fit"),
     ],
 )
 def test_a_mistake_is_a_one_line_usage_error(kernel, code, words):
+    kernel.run(
+        "slope = 2.0; keyed = emcee.EnsembleSampler(4, 2, lambda theta: -theta['m'] ** 2, parameter_names=['m', 'b'])\n"
+        "keyed.run_mcmc(np.random.randn(4, 2), 5);"
+    )
     (line,) = kernel.run(code).text.strip().splitlines()
     assert line.startswith("UsageError")
     assert words in line
@@ -100,12 +91,12 @@ def test_an_error_shows_the_users_lines_and_theta(kernel):
         "KeyError",
     ):
         assert part in shown
-    assert "KeyError" in record_of(kernel, cell)["text/plain"]
+    assert "KeyError" in kernel.record(cell)["text/plain"]
 
 
 def test_pause_stop_more_and_views(kernel):
     cell = kernel.run(SLOW)
-    kernel.wait_for_text(cell, "left")
+    kernel.wait_for_text(cell, ", about ")
     kernel.click(cell, "Pause")
     kernel.wait_for_text(cell, "Paused")
     kernel.click(cell, "Resume")
@@ -113,7 +104,7 @@ def test_pause_stop_more_and_views(kernel):
     kernel.click(cell, "Stop")
     kernel.wait_for_text(cell, "Stopped: ")
     done, frames = kernel.value("job.result().n_replicates"), len(kernel.frame_times)
-    assert "Stopped after" in record_of(kernel, cell)["text/plain"]
+    assert "Stopped after" in kernel.record(cell)["text/plain"]
     kernel.change(cell, {"selected_index": 2}, _model_name="TabModel")
     kernel.wait_for(lambda: len(kernel.frame_times) > frames)
     assert kernel.value("job.result().n_replicates") == done
@@ -144,7 +135,7 @@ def test_rebinding_the_data_does_not_reach_a_run(kernel):
 def test_an_interrupt_spares_background_jobs_and_stops_a_waiting_one(kernel):
     background = kernel.run(SLOW.replace("--out job", "--out other"))
     waiting = kernel.send(SLOW.replace("-n", "--wait -n"))
-    kernel.wait_for_text(waiting, "left")
+    kernel.wait_for_text(waiting, ", about ")
     kernel.manager.interrupt_kernel()
     kernel.wait_for_text(waiting, "Stopped: ")
     assert "KeyboardInterrupt" in waiting.text
@@ -158,7 +149,7 @@ def test_an_interrupt_spares_background_jobs_and_stops_a_waiting_one(kernel):
 def test_a_crash_or_a_hang_keeps_what_was_done(kernel, trouble, state):
     kernel.run("from pathlib import Path; flag = Path('trouble'); flag.unlink(missing_ok=True)")
     cell = kernel.run(SLOW.replace("time.sleep", f"if flag.exists(): {trouble}\ntime.sleep"))
-    kernel.wait_for_text(cell, "left")
+    kernel.wait_for_text(cell, ", about ")
     kernel.run("flag.touch(); time.sleep(0.5)")
     if state != "crashed":
         kernel.click(cell, "Stop")
@@ -183,7 +174,7 @@ def test_rerunning_a_cell_cancels_its_job_and_leaves_nothing(kernel):
 
 def test_a_headless_run_waits_and_fails_loudly(kernel):
     cell = kernel.run(f"%%ppcheck sampler --data y -n 400\ntime.sleep(0.001)\n{LINE}", headless=True)
-    assert "400 replicates" in record_of(kernel, cell)["text/plain"]
+    assert "400 replicates" in kernel.record(cell)["text/plain"]
     assert "ZeroDivisionError" in kernel.run("%%ppcheck sampler --data y\n1 / 0", headless=True).text
 
 
@@ -192,7 +183,7 @@ def test_awkward_names_and_a_reopened_result(kernel):
     kernel.run(f"%%ppcheck sampler --data y --stats own -n 100 --out job --wait\n{LINE}")
     cell = kernel.run("job.result().save('kept.npz'); Panel(load('kept.npz'))")
     assert "<b>$" not in kernel.wait_for_text(cell, "&lt;b&gt;$x_{&lt;/b&gt;")
-    kernel.wait_for(lambda: "&lt;b&gt;$x_{&lt;/b&gt;" in record_of(kernel, cell)["text/html"])
+    kernel.wait_for(lambda: "&lt;b&gt;$x_{&lt;/b&gt;" in kernel.record(cell)["text/html"])
 
 
 @pytest.mark.parametrize("magic", ["ppcheck", "ppcalibrate"])

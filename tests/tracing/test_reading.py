@@ -28,7 +28,7 @@ from tests.tracing.test_corpus import run
             ["MultivariateNormal, 40 points; the covariance is fixed", "0.707 times the errors in icov"],
         ),
         ("cross-entropy", ["independent Bernoulli"]),
-        ("limits", ["of which 8 are limits"]),
+        ("limits", ["40 points (limits: 8)"]),
         ("celerite2", ["celerite2 process, 40 points"]),
     ],
 )

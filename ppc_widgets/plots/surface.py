@@ -1,0 +1,118 @@
+"""What a view draws on: a canvas of ours, or part of a figure of the user's."""
+
+from collections.abc import Sequence
+from typing import Any, Protocol
+
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure, FigureBase
+from matplotlib.lines import Line2D
+from matplotlib.patches import Patch
+
+from .style import arrow
+
+KeyEntry = tuple[str, str, str]  # A legend's text, a colour, and "fill", a marker or one of `_LINES`.
+_LINES: dict[str, dict[str, Any]] = {
+    "line": {},
+    "dashes": {"linestyle": "--"},
+    "ring": {"linestyle": "", "marker": "o", "markersize": 8, "markerfacecolor": "none"},
+    "upper limit": {"linestyle": "", "marker": arrow(-1), "markersize": 14, "markerfacecolor": "none"},
+    "lower limit": {"linestyle": "", "marker": arrow(1), "markersize": 14, "markerfacecolor": "none"},
+}
+
+
+class Surface(Protocol):
+    def grid(
+        self,
+        count: int,
+        columns: int,
+        height: float,
+        key: Any = None,
+        left: float = ...,
+        gaps: tuple[float, float] = ...,
+        right: float = ...,
+        widths: Sequence[float] | None = None,
+    ) -> list[Axes]:
+        """`count` empty axes, each `height` inches tall. Margins and gaps are in inches, and `widths` are relative.
+
+        Making axes is slow, so those of the last call are used again if `key` is the same and not `None`.
+        """
+
+    def widen_last(self, indent: float) -> None:
+        """Let the last axes reach the right edge, leaving `indent` inches for a vertical scale."""
+
+    def key(self, entries: Sequence[KeyEntry]) -> None:
+        """A legend for all the axes."""
+
+
+def add_legend(parent: FigureBase | Axes, entries: Sequence[KeyEntry], **placing: Any) -> None:
+    handles = [
+        Patch(color=colour)
+        if kind == "fill"
+        else Line2D([], [], color=colour, **_LINES.get(kind, {"linestyle": "", "marker": kind, "markersize": 4.5}))
+        for _, colour, kind in entries
+    ]
+    for text in parent.legend(handles, [text for text, _, _ in entries], **placing).get_texts():
+        text.set_parse_math(False)
+
+
+def message(surface: Surface, text: str) -> None:
+    """Words in place of a picture."""
+    (axes,) = surface.grid(1, 1, 0.5)
+    axes.set_axis_off()
+    axes.text(0.5, 0.5, text, ha="center", size=11)
+
+
+class Inset:
+    """The user's axes, figure or subfigure. A view of several panels divides the room that they take."""
+
+    def __init__(self, host: Axes | FigureBase) -> None:
+        if not isinstance(host, Axes | FigureBase):
+            raise TypeError(f"Cannot draw into a {type(host).__name__}; expected one matplotlib Axes, or a Figure.")
+        self._host = host
+        self._parent: Any = host.figure if isinstance(host, Axes) else host
+        self._made: list[Axes] = []
+
+    @property
+    def figure(self) -> Figure:
+        return self._parent.figure
+
+    def grid(
+        self,
+        count: int,
+        columns: int,
+        height: float,
+        key: Any = None,
+        left: float = 0.0,
+        gaps: tuple[float, float] = (0.0, 0.0),
+        right: float = 0.0,
+        widths: Sequence[float] | None = None,
+    ) -> list[Axes]:
+        host, shape = self._host, (-(-count // columns), columns)
+        if isinstance(host, Axes) and count == 1:
+            self._made = [host]
+            return self._made
+        # A layout engine sets the gaps itself.
+        spacing: dict[str, Any] = {} if self.figure.get_layout_engine() else {"wspace": 0.35, "hspace": 0.55}
+        if isinstance(host, Axes) and (spec := host.get_subplotspec()):
+            cells = spec.subgridspec(*shape, width_ratios=widths, **spacing)
+        else:
+            box = (
+                dict(zip(("left", "bottom", "right", "top"), host.get_position().extents))
+                if isinstance(host, Axes)
+                else {}
+            )
+            cells = self._parent.add_gridspec(*shape, width_ratios=widths, **spacing, **box)
+        if isinstance(host, Axes):
+            host.set_visible(False)
+        self._made = [self._parent.add_subplot(cells[index]) for index in range(count)]
+        return self._made
+
+    def widen_last(self, indent: float) -> None:
+        pass
+
+    def key(self, entries: Sequence[KeyEntry]) -> None:
+        if isinstance(self._host, Axes):
+            add_legend(self._made[0], entries, fontsize=7, loc="best")
+        else:
+            place = "outside upper center" if self.figure.get_constrained_layout() else "upper center"
+            add_legend(self._host, entries, loc=place, ncols=min(4, len(entries)))
