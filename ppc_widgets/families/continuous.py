@@ -10,6 +10,8 @@ from ..arrays import Array, Shape
 from .base import Family
 from .parameters import NON_NEGATIVE, POSITIVE, Location, Parameter, Positive, Scale
 
+_MANY_VALUES, _NODES = 4000, 128
+
 
 class StudentT(Family):
     """Independent heavy-tailed errors. `scale` is not the standard deviation, which is larger.
@@ -34,11 +36,25 @@ class StudentT(Family):
     def sf(self, y: Array) -> Array:
         return special.stdtr(self.df, (self.loc - y) / self.scale)
 
+    def residuals(self, y: Array, place: Array | None = None) -> Array:
+        if y.ndim != 3 or y[0].size < _MANY_VALUES or np.shape(self.df)[1:] != (1, 1):
+            return super().residuals(y)
+        t, df = np.broadcast_arrays((y - self.loc) / self.scale, self.df)
+        return np.array([_t_scores(own.flat[0], rows) for own, rows in zip(df, t)])
+
     def from_residuals(self, z: Array) -> Array:
         return self.loc - np.sign(z) * self.scale * special.stdtrit(self.df, special.ndtr(-abs(z)))
 
     def sample(self, rng: Generator, shape: Shape) -> Array:
         return self.loc + self.scale * rng.standard_t(self.df, shape)
+
+
+def _t_scores(df: float, t: Array) -> Array:
+    """Φ⁻¹(F(t)) to 10⁻⁵, from a table: it is nearly linear in w = √ln(1 + t² / df) (Hill 1970, Comm. ACM 13, 617)."""
+    places = np.sqrt(np.log1p(np.square(t.clip(-1e100, 1e100)) / df)) * _NODES
+    nodes = np.sqrt(df * np.expm1(np.square(np.arange(int(places.max()) + 2) / _NODES)))
+    table, at = -StudentT(df, 0.0, 1.0).residuals(-nodes), places.astype(np.intp)
+    return np.copysign(table.take(at) + (places - at) * np.diff(table).take(at), t)
 
 
 class PowerSpectrum(Family):

@@ -1,7 +1,7 @@
 """Replicates and residuals at a few draws. There is one kind of `Predictive` for each thing that users can supply."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from typing import ClassVar
@@ -19,10 +19,11 @@ from ..inputs.lattice import Rounding
 from ..statistics import Scope
 from .calls import Calls
 from .learned import LearnedResiduals, less_the_others, pilot_draws
-from .predicted import Coloured, Predicted, Prediction, Whitened
+from .predicted import Coloured, Predicted, Prediction, Residuals, Whitened
 
 REPLICATES_PER_DRAW = 16
 CHUNK_NUMBERS = 90_000  # About a core's cache.
+Replicator = Callable[[int], Predicted]  # Gives so many more replicates of each draw.
 
 
 @dataclass(frozen=True)
@@ -122,16 +123,23 @@ class Distribution(Predictive):
             return np.broadcast_to(values, (len(values), self.grid.size))
 
         prediction = Prediction(calls.theta, self.grid.size, lambda: recorded, fitted)
+        replicates = self._replicator(family, calls.generators, prediction, residuals)
+        return kind(prediction, data, residuals), map(replicates, self._counts)
 
-        def replicates(count: int) -> Predicted:
-            if kind is Predicted or self.rounding:
-                return kind(prediction, self._sample(family, calls.generators, count), residuals)
-            noise = np.empty((len(calls.theta), count, self.grid.size))
-            for rng, rows in zip(calls.generators, noise):
+    def _replicator(
+        self, family: Family, generators: Sequence[Generator], prediction: Prediction, residuals: Residuals
+    ) -> Replicator:
+        def sampled(count: int) -> Predicted:
+            kind = Whitened if isinstance(family, Gaussian) else Predicted
+            return kind(prediction, self._sample(family, generators, count), residuals)
+
+        def coloured(count: int) -> Predicted:
+            noise = np.empty((len(generators), count, self.grid.size))
+            for rng, rows in zip(generators, noise):
                 rng.standard_normal(out=rows)
             return Coloured(prediction, noise, residuals)
 
-        return kind(prediction, data, residuals), map(replicates, self._counts)
+        return coloured if isinstance(family, Gaussian) and not self.rounding else sampled
 
 
 @dataclass(frozen=True)

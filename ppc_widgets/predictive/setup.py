@@ -26,6 +26,7 @@ from .predictives import CHUNK_NUMBERS, REPLICATES_PER_DRAW, Distribution, Predi
 from .ready import Ready
 from .recorded import rounding, weightless
 from .request import Column, Request
+from .tabulated import Tabulated, is_worth_tabulating
 
 PROBES = 4  # Data sets that show a simulator's noise.
 _MOST_DRAWS_AT_ONCE = 64
@@ -81,6 +82,8 @@ def set_up(calls: Calls, observed: Observed, request: Request, fitted: bool, rea
     family.check_data(values := dataset.values, grid)
     limits = _limits(family, grid, request, fitted)
     predictive = Completed(grid, predictive.per_draw) if len(limits) else predictive
+    if type(predictive) is Distribution and is_worth_tabulating(family, values):
+        predictive = Tabulated(grid, predictive.per_draw)
     dataset = _with_own_places(dataset, returned, grid)
     if simulations is None:
         atoms = (
