@@ -25,6 +25,10 @@ assert wide.result()["log_likelihood"].below == 1
 assert any(f"x = {place}" in str(spectrum.result()) for place in (6.3, 6.4))
 assert "period 11.0" in str(cycle.result()) and not cycle.result()["log_likelihood"].informative
 """,
+    "line": """
+assert search.result().tensions == ("line_gain",) and search.result()["line_gain"].above < 0.01
+assert 0.3 < false_claims < 0.7
+""",
     "images": """
 import re
 place = re.match(r"source: an excess.* data.(\\d+), (\\d+)", source.result().findings[0]).groups()
@@ -49,6 +53,6 @@ def test_notebook(path):
     notebook.cells.append(nbformat.v4.new_code_cell(CONCLUSIONS[path.stem]))
     NotebookClient(notebook, timeout=300, resources={"metadata": {"path": FOLDER}}).execute()
     for cell in notebook.cells:
-        if cell.source.startswith("%%pp"):
+        if cell.source.startswith(("%%pp", "%ppcheck ")):
             assert any("image/png" in output.get("data", {}) for output in cell.outputs)
         assert not any(output.output_type == "stream" for output in cell.get("outputs", ()))

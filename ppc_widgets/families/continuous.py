@@ -50,7 +50,7 @@ class StudentT(Family):
 
 
 def _t_scores(df: float, t: Array) -> Array:
-    """Φ⁻¹(F(t)) to 10⁻⁵, from a table: it is nearly linear in w = √ln(1 + t² / df) (Hill 1970, Comm. ACM 13, 617)."""
+    """Φ⁻¹(F(t)) to 10⁻⁵, from a table: it is nearly linear in w = √ln(1 + t² / df)."""
     places = np.sqrt(np.log1p(np.square(t.clip(-1e100, 1e100)) / df)) * _NODES
     nodes = np.sqrt(df * np.expm1(np.square(np.arange(int(places.max()) + 2) / _NODES)))
     table, at = -StudentT(df, 0.0, 1.0).residuals(-nodes), places.astype(np.intp)

@@ -1,4 +1,4 @@
-"""Checking data in which some values are only limits (after Gelman et al. 2005, Biometrics 61, 74).
+"""Checking data in which some values are only limits.
 
 The true value behind a limit is one more unknown. At each draw it is drawn from beyond the limit, and the data so
 completed are compared with replicates that have no limits. No threshold is needed for the other points.

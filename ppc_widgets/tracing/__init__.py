@@ -1,4 +1,4 @@
-"""Reading the data's distribution out of a sampler's own function. docs/methods.md describes the method."""
+"""Reading the data's distribution out of a sampler's own function. docs/sampler.md describes the method."""
 
 from .comparison import find_objection
 from .function import SamplersFunction

@@ -3,7 +3,7 @@
 import json
 from pathlib import Path
 
-from ppc_widgets import CheckResult, RefinementResult
+from ppc_widgets import CheckResult, JointResult, RefinementResult
 from ppc_widgets.results.schema import VERSION
 
 FOLDER = Path(__file__).parent
@@ -15,7 +15,8 @@ def summary(result):
     said = {"text": str(result).split("\n"), "alert": result.report().alert, "notes": list(result.notes)}
     if isinstance(result, RefinementResult):
         return said | {"tensions": [], "numbers": {"effective_size": result.effective_size}}
-    numbers = {"pvalue": result.pvalue} | {f"{key}: pvalue": item.pvalue for key, item in result.items()}
+    entries = result.items() + (list(result.statistics.items()) if isinstance(result, JointResult) else [])
+    numbers = {"pvalue": result.pvalue} | {f"{key}: pvalue": item.pvalue for key, item in entries}
     if isinstance(result, CheckResult):
         numbers["uniformity: pvalue"] = result.uniformity.pvalue
         for key, item in result.items():

@@ -30,6 +30,7 @@ def test_every_view_draws_and_a_check_exports(path):
     result = load(path)
     for view in result.views:
         assert result.lightened(view).plot(view).axes
+    assert all(result.plot(finding=index).axes for index in range(len(result.findings)) if "finding" in result.views)
     if isinstance(result, CheckResult):
         exported = result.to_arviz().posterior_predictive["y"].values
         np.testing.assert_array_equal(

@@ -9,14 +9,17 @@ import numpy as np
 import pytest
 
 from ppc_widgets import load
-from ppc_widgets.results.schema import VERSION
+from ppc_widgets.results.schema import LEFT_OUT, VERSION
 
 VERSION_1 = Path(__file__).parent / "version1"
 
 
 def contents(value):
     if dataclasses.is_dataclass(value):
-        return {field.name: contents(getattr(value, field.name)) for field in dataclasses.fields(value)}
+        names = (field.name for field in dataclasses.fields(value))
+        return {
+            name: contents(getattr(value, name)) for name in names if f"{type(value).__name__}.{name}" not in LEFT_OUT
+        }
     if isinstance(value, dict):
         return {name: contents(item) for name, item in value.items()}
     return [contents(item) for item in value] if isinstance(value, tuple) else value
