@@ -3,6 +3,7 @@
 import statistics
 import tempfile
 import time
+from functools import partial
 
 import numpy as np
 
@@ -68,6 +69,22 @@ def leaks(kernel, row):
         row(f"50 re-runs add: {name}", change)
 
 
+def tabs(kernel, row):
+    kernel.run(RESIZE.format(20_000) + "y += 0.2 * np.sin(300 * x) + 9 * (x == 0)")
+    cell = kernel.run(f"%%ppcheck chain --data y --x x --wait\n{LINE}", cell="timed")
+
+    def draw(act):
+        kernel.frame_times.clear()
+        act()
+        kernel.wait_for(lambda: kernel.frame_times)
+
+    titles = kernel.state(cell, _model_name="TabModel")["titles"]
+    for index in [*range(1, len(titles)), 0]:
+        choose = partial(kernel.change, cell, {"selected_index": index}, _model_name="TabModel")
+        row(f"the tab {titles[index]}, n = 20,000 (s)", seconds(partial(draw, choose)))
+    row("a finding, n = 20,000 (s)", seconds(partial(draw, partial(kernel.click, cell, "Show"))))
+
+
 def against_the_function(kernel):
     row = table("job", "function (s)", "magic, to its last picture (s)", "first picture (s)")
     jobs = [(points, 4000 if points < 1e6 else 500) for points in (50, 1000, 20_000, 100_000, 1_000_000)]
@@ -103,6 +120,7 @@ def main():
         kernel.listen(3)
         responsiveness(kernel, row)
         leaks(kernel, row)
+        tabs(kernel, row)
         against_the_function(kernel)
         first_picture(kernel, SLOW.replace("sampler", "chain"))
         helpers, began = kernel.helpers(), time.perf_counter()

@@ -108,7 +108,7 @@ def main():
     row = table("n", "ours", "against", "ours (s)", "theirs (s)", "ratio", "cold: ours (s)", "cold: theirs (s)")
     for points in (50, 1000, 20_000):
         line = Line(points)
-        warm = dict(zip(JOBS, race(*(partial(job, line) for job in JOBS.values()), rounds=9 if points < 5000 else 3)))
+        warm = dict(zip(JOBS, race(*(partial(job, line) for job in JOBS.values()), rounds=9 if points < 5000 else 5)))
         fresh = {name: cold(name, points) for name in JOBS}
         for mine, theirs in PAIRS:
             row(points, mine, theirs, warm[mine], warm[theirs], warm[theirs] / warm[mine], fresh[mine], fresh[theirs])

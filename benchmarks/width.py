@@ -86,7 +86,7 @@ def time_families(points, row):
         y = simulate(rng, 3 * x + 4)
         ours = partial(run, y, model=lambda theta, family=family: family(theta[0] * x + theta[1]))
         theirs, plain, battery = race(
-            partial(loop, y, simulate, log_likelihood), partial(ours, statistics=PLAIN), ours, rounds=1
+            partial(loop, y, simulate, log_likelihood), partial(ours, statistics=PLAIN), ours, rounds=3
         )
         row(name, points, theirs, plain, theirs / plain, battery)
 
@@ -102,9 +102,43 @@ def time_families(points, row):
     for name, (options, statistics, looped) in variants.items():
         ours = partial(run, y, **options)
         theirs, plain, battery = race(
-            partial(loop, y, simulate, looped), partial(ours, statistics=statistics), ours, rounds=1
+            partial(loop, y, simulate, looped), partial(ours, statistics=statistics), ours, rounds=3
         )
         row(name, points, theirs, plain, theirs / plain, battery)
+
+
+def time_compounds(points, row):
+    """The default battery of wrappers, joint fits and stored replicates, against that of a plain `Normal`."""
+    line, rng = Line(points), np.random.default_rng(0)
+    x, y, normal = line.x, line.y, line.model
+    is_limit, counts = y < np.quantile(y, 0.25), rng.poisson(2 * x + 1)
+    thirds = {name: slice(start, None, 3) for start, name in enumerate("abc")}
+    cases = {
+        "Normal": (y, normal),
+        "Censored, 25% limits": (np.where(is_limit, y + 1, y), lambda t: ppc.Censored(normal(t), is_limit)),
+        "Truncated": (y, lambda t: ppc.Truncated(normal(t), low=y.min() - 0.1)),
+        "Mixture of two normals": (y, lambda t: ppc.Mixture([normal(t), ppc.Normal(10, 20)], [0.99, 0.01])),
+        "zero-inflated Poisson": (
+            counts,
+            lambda t: ppc.Mixture([ppc.Poisson(abs(t[0] * x + t[1])), ppc.Poisson(0)], [0.99, 0.01]),
+        ),
+        "Poisson, 1,000 counts a bin": (rng.poisson(1000 + 2 * x), lambda t: ppc.Poisson(1000 + t[0] * x)),
+        "three data sets": (
+            {name: y[rows] for name, rows in thirds.items()},
+            lambda t: {name: ppc.Normal(t[0] * x[rows] + t[1], line.yerr[rows]) for name, rows in thirds.items()},
+        ),
+    }
+    runs = {
+        name: partial(
+            ppc.check, line.draws, data, model, x={key: x[thirds[key]] for key in data} if "sets" in name else x
+        )
+        for name, (data, model) in cases.items()
+    }
+    replicates = rng.normal(line.draws[:, :1] * x + line.draws[:, 1:], line.yerr)
+    runs["ready replicates"] = partial(ppc.check, line.draws, y, replicates=replicates, x=x)
+    times = race(*(partial(run, progress=False) for run in runs.values()), rounds=1)
+    for name, taken in zip(runs, times):
+        row(name, points, taken, taken / times[0])
 
 
 def slow_model(theta):
@@ -142,6 +176,9 @@ def main():
     row = table("case", "n", "loop (s)", "ours, same statistics (s)", "ratio", "ours, default battery (s)")
     for points in (137, 1000, 7000):
         time_families(points, row)
+    row = table("case", "n", "default battery (s)", "over a Normal's")
+    for points in (137, 7000):
+        time_compounds(points, row)
     row = table("job", "seconds")
     for workers in (1, None):
         run = partial(ppc.check, np.zeros(10), np.zeros(5), slow_model, workers=workers, progress=False)

@@ -69,6 +69,8 @@ class Source:
     def _family(self, output: Any) -> Family:
         if isinstance(output, Family):
             return output
+        if isinstance(output, np.ndarray):
+            return Simulated(output)
         if output is None:
             raise _not_a_distribution("None")
         if isinstance(output, Mapping):
@@ -78,7 +80,7 @@ class Source:
                     families[key] = self._family(value)
             return Named(families)
         if _is_data(output):
-            return Simulated(output if isinstance(output, np.ndarray) else as_numbers(output, "The synthetic data set"))
+            return Simulated(as_numbers(output, "The synthetic data set"))
         return GaussianProcess.of(output) if library_of_process(output) else from_scipy(output)
 
     def batch(self, theta: Array) -> int | None:

@@ -53,6 +53,8 @@ def _is_same(ours: Any, theirs: Any) -> bool:
 
 def _is_close(ours: Any, theirs: Any) -> bool:
     """A value that is small by cancellation is judged by the typical size of the others."""
+    if np.array_equal(ours, theirs):
+        return True
     finite = abs(ours[np.isfinite(ours)][:10_000])
     typical = np.median(finite) if finite.size else 0.0
     return bool(np.allclose(ours, theirs, _TOLERANCE, _TOLERANCE * typical, equal_nan=True))

@@ -4,8 +4,8 @@ import math
 
 from .plan import Stage
 
-_BATCH_SECONDS = 0.08
-_RELIABLE_SECONDS = 0.012
+_BATCH_SECONDS, _BRIEF_SECONDS = 0.08, 0.01
+_RELIABLE_SECONDS = 0.008
 
 
 class Pace:
@@ -26,10 +26,13 @@ class Pace:
         """On one core; zero until enough has been timed to tell."""
         return max(0, rows) * self._seconds_per_row if self._seconds_seen > _RELIABLE_SECONDS else 0.0
 
-    def next_rows(self, stage: Stage, start: int, width: int = 1) -> range:
-        """Whole blocks that take about a tenth of a second, and shrink so that `width` workers finish together."""
+    def next_rows(self, stage: Stage, start: int, width: int = 1, is_brief: bool = False) -> range:
+        """Whole blocks that take about a tenth of a second, and shrink so that `width` workers finish together.
+
+        A brief one only fills the time until workers are ready.
+        """
         left = stage.stop - start
-        timely = _BATCH_SECONDS / max(self._seconds_per_row, 1e-9)
+        timely = (_BRIEF_SECONDS if is_brief else _BATCH_SECONDS) / max(self._seconds_per_row, 1e-9)
         fair = left if width == 1 else max(left / (2 * width), timely / 8)
         return whole_blocks(stage, start, min(timely, fair, 4 * self._largest))
 

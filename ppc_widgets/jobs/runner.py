@@ -21,7 +21,7 @@ from .task import Outcome, Task
 Outcomes = list[tuple[range, Outcome]]
 
 # Each of the two compared batches takes about this long, so that they overlap, but has few rows.
-_COMPARED_SECONDS, _MOST_COMPARED_ROWS = 0.02, 6
+_COMPARED_SECONDS, _MOST_COMPARED_ROWS = 0.008, 6
 # How long workers may be silent at first, before this process is asked whether the function is just slow.
 _IDLE_PATIENCE, _BUSY_PATIENCE = 5.0, 60.0
 
@@ -104,9 +104,10 @@ class Runner:
         is_trusted = stage.compute in self._trusted
         if self.staffing.crew and (is_trusted or self.staffing.is_eager):
             return self._on_workers(stage) if is_trusted else iter(self._audition(stage))
-        if self.staffing.wants_workers(self._work_left()) and not self.staffing.loading():
+        is_wanted = self.staffing.wants_workers(self._work_left())
+        if is_wanted and not self.staffing.loading():
             return iter(self._audition(stage))
-        batches = [self._paces[stage.compute].next_rows(stage, self._cursor)]
+        batches = [self._paces[stage.compute].next_rows(stage, self._cursor, is_brief=is_wanted)]
         return iter(self._as_plain_loop(stage, self._here(stage, batches)))
 
     @property

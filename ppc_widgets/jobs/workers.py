@@ -1,6 +1,7 @@
 """Worker processes that are kept warm between jobs, and can be killed one at a time."""
 
 import atexit
+import gc
 import importlib
 import multiprocessing.connection
 import multiprocessing.resource_tracker
@@ -63,6 +64,7 @@ def _serve(connection: socket.socket, niceness: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     if sys.platform != "win32":
         os.nice(niceness)
+    gc.freeze()  # The collection after each job then skips the libraries, and does not hold up the result.
     with suppress(EOFError, OSError), connection.makefile("rwb") as stream:
         while True:
             function, arguments = pickle.load(stream)

@@ -51,7 +51,7 @@ class LearnedResiduals:
     def shaping(cls, rows: Array, order: Array) -> "LearnedResiduals":
         """Step 1 alone, from data sets `(rows, points)`."""
         flat = rows.clip(-1e300, 1e300)
-        centre = np.median(flat, axis=0)
+        centre = np.sort(flat, axis=0)[[(len(flat) - 1) // 2, len(flat) // 2]].mean(axis=0)  # A quicker median.
         distances = np.sort(abs(flat - centre), axis=0)
         # A mean distance that heavy tails cannot carry away. A point that never varies gets rounding error's.
         scale = np.minimum(distances, distances[int(0.9 * len(flat))]).mean(axis=0)

@@ -38,11 +38,15 @@ def test_each_fault_is_found_and_named(fault, words):
     assert words in " ".join(result.report().findings)
 
 
-@pytest.mark.parametrize(
-    "options", [{"fit": honest_draws}, *({"model": None} | case for case in cases.AWKWARD.values())]
-)
-def test_honest_fits_raise_few_alarms(options):
-    assert sum(run(**options, n_mocks=100, rng=seed).pvalue < 0.05 for seed in range(20)) <= 4
+def test_honest_fits_raise_few_alarms():
+    fits = [{"fit": honest_draws}, *({"model": None} | case for case in cases.AWKWARD.values())]
+    # Sampling each mock is slow, so those fits get fewer runs.
+    seeds = [range(12 if "log_prob" in options else 100) for options in fits]
+    alarms = [
+        [run(**fit, n_mocks=60, rng=seed, workers=1).pvalue < 0.05 for seed in own] for fit, own in zip(fits, seeds)
+    ]
+    assert all(sum(own) <= 2 + 0.07 * len(own) for own in alarms)
+    assert 0.01 <= np.mean(np.concatenate(alarms)) <= 0.075
 
 
 def test_the_stretch_move_agrees_with_emcee():

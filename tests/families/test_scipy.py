@@ -221,8 +221,8 @@ def test_angles_may_be_written_in_any_turn(name, loc, start, scale):
 def test_fitted_angles_raise_few_false_alarms(name):
     rng, circle, alarms = np.random.default_rng(0), np.linspace(-np.pi, np.pi, 300, endpoint=False), 0
     at = cache(lambda loc: getattr(stats, name)(CIRCULAR[name], loc))
-    for seed in range(30):
+    for seed in range(150):
         data = (rng.uniform(-np.pi, np.pi) + offsets_from_peak(name, 40, rng)) % (2 * np.pi)
         posterior = special.softmax(circular_log_density(name, data - circle[:, None]).sum(axis=1))
         alarms += run(rng.choice(circle, 200, p=posterior), data, at, n_replicates=200, rng=seed).pvalue < 0.05
-    assert alarms <= stats.binom(30, 0.05).ppf(0.999)
+    assert 0.01 <= alarms / 150 <= 0.095

@@ -1,5 +1,7 @@
 """However a model is written, it gives the plain loop's numbers, wherever it runs."""
 
+import re
+
 import numpy as np
 import pytest
 
@@ -42,7 +44,7 @@ def in_every_way(kernel, folder, note, definition, source, body):
         assert_same(results[way], results["alone"])
     for way in ("workers", "background", "magic") if note is not None else ():
         reasons = [line for line in results[way].run_notes if "own process" in line]
-        assert [note in line for line in reasons] == ([True] if note else []), (way, reasons)
+        assert [bool(re.search(note, line)) for line in reasons] == ([True] if note else []), (way, reasons)
     return results["alone"]
 
 

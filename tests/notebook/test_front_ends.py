@@ -1,5 +1,6 @@
 """Colab's pinned versions in a real kernel, and a console that ignores updates."""
 
+import subprocess
 import sys
 from pathlib import Path
 
@@ -81,3 +82,9 @@ def test_a_console_that_ignores_updates_gets_the_result(tmp_path, variables, fla
     shown = [content["data"] for kind, content in cell.outputs if kind == "display_data"]
     assert "320 replicates" in shown[1]["text/plain"]
     assert "image/png" in shown[2]
+
+
+def test_a_terminal_waits_and_prints(tmp_path):
+    (tmp_path / "run.ipy").write_text(f"{LINE_FIT}%ppcheck sampler --data y -n 320")
+    command = [sys.executable, "-m", "IPython", "--ipython-dir", tmp_path, tmp_path / "run.ipy"]
+    assert "320 replicates" in subprocess.run(command, capture_output=True, text=True, check=True).stdout

@@ -58,7 +58,7 @@ def test_row_order_stays_outside_the_verdict_and_gives_a_hint():
     data = NOISE * 0.9 + 0.6 * np.sin(X)
     result = unit(data, x=None)
     assert (result["periodogram"].remark, result.findings) == ("row order", ())
-    assert any("x=np.arange(len(data))" in note and "period 24.9 rows" in note for note in result.notes)
+    assert any("x=np.arange(len(data))" in note and "period 25.0 rows" in note for note in result.notes)
     assert "patterns along a coordinate (no x)" in result.report().coverage
     assert keys(unit(data, x=np.arange(400))) == ["periodogram"]
 
@@ -91,10 +91,10 @@ def test_significant_figures_raise_no_alarm(source):
         "scipy": {"model": lambda theta: stats.norm(10, 1)},
         "simulate": {"simulate": lambda theta, rng: rng.normal(10, 1, 400)},
     }[source]
-    sets = np.random.default_rng(0).normal(10, 1, (20, 400))
+    sets = np.random.default_rng(0).normal(10, 1, (80, 400))
     results = [quick(None, [float(f"{value:.2g}") for value in data], **options) for data in sets]
     assert all("rounded to 2 significant figures" in "".join(result.notes) for result in results)
-    assert sum(result.report().alert for result in results) <= 4
+    assert sum(result.report().alert for result in results) <= 8
 
 
 @pytest.mark.parametrize(("mean", "step"), [(0, 0.1), (10, 0.1), (10, 0.5), (100, 1), (0.3, 0.25)])
@@ -179,7 +179,7 @@ def test_each_fault_is_one_finding_and_its_echoes_go(signal, expected):
 def test_places_have_the_digits_and_units_that_find_them():
     days = (2_459_012 + np.arange(400) / 1440) * u.day
     assert "x = 2459012.1389 d (data[200])" in unit(NOISE + 8.0 * (np.arange(400) == 200), x=days).findings[0]
-    assert "period 6.29 s" in unit(NOISE + 5 * np.sin(X), x=X * u.s).findings[0]
+    assert "period 6.28 s" in unit(NOISE + 5 * np.sin(X), x=X * u.s).findings[0]
 
 
 def test_pairs_are_quoted_only_where_they_support_the_claim():
