@@ -13,6 +13,7 @@ from .base import Family, setting
 from .parameters import COUNT, BadParameterError, Positive, Probability, Rate, Trials
 
 _LOG_FACTORIALS = special.gammaln(np.arange(4096) + 1)
+_MANY_POINTS, _HIGH_MEAN, _FAR = 500, 100, 5
 
 
 def log_factorial(counts: Array) -> Array:
@@ -50,6 +51,21 @@ class Poisson(Family):
 
     def sf(self, y: Array) -> Array:
         return special.pdtrc(y, self.mean)
+
+    def residuals(self, y: Array, place: Array | None = None) -> Array:
+        """Many high counts take a series in the signed root deviance r: z = r (1 − 1 / 9μ) + 1 / 6√μ.
+
+        It is off by about 0.07 r² / μ^1.5, which is 10⁻⁴ for a typical point at the least μ. Tails stay exact.
+        """
+        if place is not None or y.ndim != 3 or y.shape[-1] < _MANY_POINTS or np.max(self.mean) < _HIGH_MEAN:
+            return super().residuals(y, place)
+        with np.errstate(all="ignore"):
+            gaps = y - self.mean
+            root = np.copysign(np.sqrt(2 * abs(y * np.log1p(gaps / self.mean) - gaps)), gaps)
+            z = root * (1 - 1 / (9 * self.mean)) + 1 / (6 * np.sqrt(self.mean))
+        if (is_rough := ~(abs(root) < _FAR) | (self.mean < _HIGH_MEAN)).any():
+            z[is_rough] = self.at_points(is_rough).residuals(np.broadcast_to(y, z.shape)[is_rough])
+        return z
 
     def sample(self, rng: Generator, shape: Shape) -> Array:
         return rng.poisson(self.mean, shape)

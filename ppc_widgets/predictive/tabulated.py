@@ -13,6 +13,7 @@ from scipy import special
 from ..arrays import Array
 from ..families.base import Family
 from ..families.counts import Binomial, NegativeBinomial, Poisson
+from ..families.wrapper import Wrapper
 from .predicted import Predicted, Prediction, Residuals
 from .predictives import Distribution, Replicator
 
@@ -20,10 +21,17 @@ _LEAST_POINTS, _HIGHEST_REAL_COUNT, _MOST_ENTRIES = 500, 80, 1 << 23
 _MOST_ROWS = 255  # A count beyond these is found by bisection.
 
 
+def _is_of_counts(family: Family) -> bool:
+    """Built-in ones alone: a user's log-density may lack a constant."""
+    if isinstance(family, Wrapper):
+        return all(map(_is_of_counts, family.parts))
+    return type(family) in (Poisson, NegativeBinomial, Binomial)
+
+
 def is_worth_tabulating(family: Family, values: Array) -> bool:
     """Few points gain nothing, and points that are all alike have a smaller table in `families.residuals`."""
     return (
-        type(family) in (Poisson, NegativeBinomial, Binomial)
+        _is_of_counts(family)
         and any(parameter.shape[-1] > 1 for parameter in family.parameters)
         and values.max() <= _HIGHEST_REAL_COUNT
         and _LEAST_POINTS <= len(values) <= _MOST_ENTRIES / (values.max() + 1)
@@ -84,6 +92,8 @@ class _Table:
             scores, logs = fall / (high - low), self._logs.take(at)
         if (beyond := rows == _MOST_ROWS).any():
             rest, places = self._family.at_points(beyond), (uniform[beyond] - high[beyond]) / (1 - high[beyond])
-            counts[beyond] = rest.within(places, counts[beyond], np.full(len(places), np.inf))
+            # Rounding may leave a table short of 1. What falls in that gap belongs anywhere, and not in the tail.
+            is_tail = rest.sf(counts[beyond] - 1) > (1 - high[beyond]) / 2
+            counts[beyond] = rest.within(places, counts[beyond] * is_tail, np.full(len(places), np.inf))
             scores[beyond], logs[beyond] = rest.residuals(counts[beyond]), rest.log_density(counts[beyond])
         return counts, scores, logs
