@@ -20,7 +20,7 @@ from .arguments import CHECK, cell_text, start_cell
 from .kernel import FrontEnd, error_text, namespace
 from .widgets import button, picture, row, show
 
-_NONE, _FROM_SAMPLER = "(none)", "(from the sampler)"
+_NONE, _FROM_SAMPLER = "(none)", "(the sampler's)"
 _EXAMPLES = {"mean": "theta[0] * x + theta[1]", "loc": "theta[0] * x + theta[1]", "sd": "yerr", "segments": "1"}
 _EXAMPLES |= {"family": "Normal(mean, sd)", "families": "[Normal(…), Normal(…)]", "weights": "[1 - share, share]"}
 _ARGUMENTS = {name: inspect.signature(family).parameters for name, family in FAMILIES.items()}
