@@ -67,7 +67,8 @@ class Truncated(Wrapper):
     def atom(self, y: Array) -> Array | None:
         if self.support.whole or (atom := self.parts[0].atom(y)) is None:
             return super().atom(y)
-        return np.exp(np.log(atom * self._is_inside(y)) - self._log_mass)
+        with np.errstate(divide="ignore"):
+            return np.exp(np.log(atom * self._is_inside(y)) - self._log_mass)
 
     def cdf(self, y: Array) -> Array:
         # An interval in the upper tail is mirrored, since Φ has no digits left there.

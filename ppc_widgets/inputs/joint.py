@@ -88,6 +88,8 @@ def _share_out(given: Any, keys: list[Key], what: str) -> dict[Key, Any]:
 
 def observe_all(data: Any, x: Any = None, groups: Any = None) -> dict[Key, Observed]:
     """Read each data set, with its own `x` and `groups`."""
+    if isinstance(data, list | tuple) and len({item.shape for item in data[:100] if hasattr(item, "shape")}) > 1:
+        raise TypeError("data holds arrays of different shapes. For a joint check, pass a dict: {'a': y1, 'b': y2}.")
     named, observed = by_name(data), {}
     places, labels = _share_out(x, list(named), "x"), _share_out(groups, list(named), "groups")
     for key, values in named.items():

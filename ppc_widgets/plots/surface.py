@@ -7,8 +7,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure, FigureBase
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
+from matplotlib.transforms import offset_copy
 
-from .style import arrow
+from .style import RC, arrow
 
 KeyEntry = tuple[str, str, str]  # A legend's text, a colour, and "fill", a marker or one of `_LINES`.
 _LINES: dict[str, dict[str, Any]] = {
@@ -63,14 +64,17 @@ def message(surface: Surface, text: str) -> None:
 
 
 class Inset:
-    """The user's axes, figure or subfigure. A view of several panels divides the room that they take."""
+    """The user's axes, figure or subfigure. A view of several panels divides the room that they take.
+
+    The user's axes then become the first panel.
+    """
 
     def __init__(self, host: Axes | FigureBase) -> None:
         if not isinstance(host, Axes | FigureBase):
             raise TypeError(f"Cannot draw into a {type(host).__name__}; expected one matplotlib Axes, or a Figure.")
         self._host = host
         self._parent: Any = host.figure if isinstance(host, Axes) else host
-        self._made: list[Axes] = []
+        self._columns = 1
 
     @property
     def figure(self) -> Figure:
@@ -88,9 +92,9 @@ class Inset:
         widths: Sequence[float] | None = None,
     ) -> list[Axes]:
         host, shape = self._host, (-(-count // columns), columns)
+        self._columns = min(count, columns)
         if isinstance(host, Axes) and count == 1:
-            self._made = [host]
-            return self._made
+            return [host]
         # A layout engine sets the gaps itself.
         spacing: dict[str, Any] = {} if self.figure.get_layout_engine() else {"wspace": 0.35, "hspace": 0.55}
         if isinstance(host, Axes) and (spec := host.get_subplotspec()):
@@ -102,17 +106,25 @@ class Inset:
                 else {}
             )
             cells = self._parent.add_gridspec(*shape, width_ratios=widths, **spacing, **box)
+        made = [self._parent.add_subplot(cells[index]) for index in range(isinstance(host, Axes), count)]
         if isinstance(host, Axes):
-            host.set_visible(False)
-        self._made = [self._parent.add_subplot(cells[index]) for index in range(count)]
-        return self._made
+            host.set_subplotspec(cells[0])
+            host.spines[["top", "right"]].set_visible(False)
+            host.tick_params(labelsize=RC["xtick.labelsize"], colors=RC["xtick.color"])
+            made.insert(0, host)
+        return made
 
     def widen_last(self, indent: float) -> None:
         pass
 
     def key(self, entries: Sequence[KeyEntry]) -> None:
         if isinstance(self._host, Axes):
-            add_legend(self._made[0], entries, fontsize=7, loc="best")
+            across = max(1, 4 - self._columns)
+            above_title = offset_copy(self._host.transAxes, self.figure, y=16, units="points")
+            place = {"loc": "lower left", "bbox_to_anchor": (0, 1), "bbox_transform": above_title}
+            add_legend(
+                self._host, entries, fontsize=7, ncols=across, frameon=False, borderaxespad=0, borderpad=0, **place
+            )
         else:
-            place = "outside upper center" if self.figure.get_constrained_layout() else "upper center"
-            add_legend(self._host, entries, loc=place, ncols=min(4, len(entries)))
+            loc = "outside upper center" if self.figure.get_constrained_layout() else "upper center"
+            add_legend(self._host, entries, loc=loc, ncols=min(4, len(entries)))

@@ -24,7 +24,7 @@ from ..arrays import Array
 from ..uniformity.combine import Pool
 
 MOST_ROWS = 20_000
-_FEW_POINTS = 20
+_FEW_POINTS = 14
 
 
 @dataclass(frozen=True)

@@ -27,9 +27,9 @@ def read_from_sampler(sampler: Any, draws: Draws, observed: dict[Key, Observed])
     """A `model(theta)`, and the data without the points that the fit leaves out."""
     if (function := SamplersFunction.of(sampler, draws)) is None:
         raise TypeError(
-            "Neither of model and simulate came, and the chain is no emcee or zeus sampler whose own function could "
-            "be read. model(theta) returns a distribution such as Normal(mean, sd); simulate(theta, rng) returns a "
-            "data set."
+            "A model is needed, since only an emcee or zeus sampler has a function from which one can be read. Pass "
+            "model(theta), which returns a distribution such as Normal(mean, sd), or simulate(theta, rng), which "
+            "returns a data set."
         )
     reading = read_model(function, _points(observed))
     masks, notes = reading.masks(), reading.notes()

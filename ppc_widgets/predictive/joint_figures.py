@@ -33,6 +33,8 @@ def overview(surface: Surface, result: JointRecord, _: Focus) -> None:
         ranked = sorted(
             part.comparisons, key=lambda item: (item.key not in part.tensions[:1], not item.informative, item.pvalue)
         )
+        first_of_each = {item.statistic: item for item in reversed(ranked)}
+        ranked = [item for item in ranked if first_of_each[item.statistic] is item]
         for axes, item in zip(cells, ranked):
             draw_histogram(axes, item, f"{name}: {item.key}" in result.tensions)
         for axes in cells[len(ranked) :]:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import replace
+from itertools import takewhile
 
 import numpy as np
 
@@ -25,18 +26,24 @@ def _log_pvalue(part: CheckResult) -> float:
     return part.log_pvalue if part.pvalue < LEVEL or not part.reading.alert else float(np.log(SURE))
 
 
+def _log_of_any(log_pvalue: float, count: int) -> float:
+    """ln (1 − (1 − p)^count): the chance that any of `count` p-values is as small."""
+    return float(log_pvalue + np.log(count) if log_pvalue < -30 else np.log1p(-((1 - np.exp(log_pvalue)) ** count)))
+
+
 def combine(parts: dict[str, CheckResult], together: CheckResult | None, state: State) -> JointResult:
     """Each data set has the same share of the false alarms, whatever its size: p = 1 − (1 − the least p)^count."""
     everything = parts | ({} if together is None else {_TOGETHER: together})
     first = next(iter(parts.values()))
     silent = {name: part for name, part in everything.items() if part.reading.headline.startswith("No verdict")}
     logs = {name: _log_pvalue(part) for name, part in everything.items() if name not in silent}
-    least = min(logs.values(), default=0.0)
-    log_pvalue = least + np.log(len(logs)) if least < -30 else np.log1p(-((1 - np.exp(least)) ** max(1, len(logs))))
+    log_pvalue = _log_of_any(min(logs.values(), default=0.0), max(1, len(logs)))
     pvalue = float(max(np.exp(log_pvalue), 1 / (first.n_replicates + 1)))
     alerts = sorted((name for name in logs if everything[name].reading.alert), key=logs.__getitem__)
     objections = [name for name in alerts if everything[name].is_objected_to]
-    flagged = list(dict.fromkeys(objections + alerts)) if pvalue < LEVEL or objections else []
+    # Holm's steps: one data set's fault must not lower the bar for the next one's chance.
+    sure = takewhile(lambda name: _log_of_any(logs[name], len(logs) - alerts.index(name)) < np.log(LEVEL), alerts)
+    flagged = list(dict.fromkeys([*objections, *sure]))
     blocked = [name for name, part in silent.items() if part.findings]
     shown = flagged or blocked
 
@@ -57,7 +64,7 @@ def combine(parts: dict[str, CheckResult], together: CheckResult | None, state: 
     notes += [
         _named(name, f"{pvalue_text(everything[name].pvalue)} by itself, which among {count} may well be chance.")
         for name in alerts
-        if not flagged
+        if name not in flagged
     ]
     notes += [_named(name, part.reading.headline) for name, part in silent.items() if logs and name not in shown]
     report = Report(

@@ -83,7 +83,8 @@ class Result(ABC):
         from ..plots.style import RC
 
         if view == "finding" and not -len(self.findings) <= focus.finding < len(self.findings):
-            raise ValueError(f"finding is {focus.finding}, but this result has {len(self.findings)}, counted from 0.")
+            known = f"{len(self.findings)}, counted from 0" if self.findings else "no findings"
+            raise ValueError(f"finding is {focus.finding}, but this result has {known}.")
         if view not in self.views:
             raise ValueError(f"view is {view!r}; this result has {', '.join(map(repr, self.views))}.")
         if focus.xlim is not None and view != "data":
@@ -107,7 +108,8 @@ class Result(ABC):
             statistic: Show this one alone.
             finding: Show the picture of `findings[finding]`.
             xlim: Zoom the view "data" to this range of x. `None` leaves an end open.
-            ax, fig: Draw into your own axes, figure or subfigure. A view of several panels divides its room.
+            ax, fig: Draw into your own axes, figure or subfigure. A view of several panels divides the room of
+                `ax`, which becomes the first of them.
 
         >>> from ppc_widgets import Normal, check
         >>> result = check(None, [0.3, -1.2, 9.8, 0.1, 0.5], lambda theta: Normal(0, 1), x=range(5))

@@ -6,7 +6,7 @@ from contextlib import suppress
 import numpy as np
 
 from ..arrays import Array
-from ..families import Family, Normal, Poisson
+from ..families import Censored, Family, Normal, Poisson
 from ..inputs.grid import Grid
 from ..inputs.joint import Key
 from .description import summary
@@ -68,7 +68,8 @@ def _on_grid(candidate: Candidate, values: Array) -> Array:
 def _difference(written: Candidate, read: Candidate) -> str:
     ours, theirs = written.families[-1], read.families[-1]
     if ours.name != theirs.name:
-        return f"it is {ours.name}, and that function reads as {summary(read)}"
+        hint = ". Wrap it in Censored" * (isinstance(theirs, Censored) and not isinstance(ours, Censored))
+        return f"it is {ours.name}, and that function reads as {summary(read)}{hint}"
     if not isinstance(ours, Normal | Poisson):
         is_same = np.allclose(ours.residuals(y := np.zeros((1, 1, written.grid.size))), theirs.residuals(y))
         return "" if is_same else f"both are {ours.name}, with other parameters"

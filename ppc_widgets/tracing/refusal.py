@@ -10,6 +10,7 @@ from functools import cache
 from pathlib import Path
 from types import FrameType
 
+from ..inputs.joint import Key
 from ..jobs.variables import is_users, reachable
 from .function import SamplersFunction
 
@@ -71,7 +72,7 @@ class UnreadableError(ValueError):
         super().__init__(explanation, starter)
 
     @classmethod
-    def of(cls, function: SamplersFunction, cause: NotFollowedError) -> "UnreadableError":
+    def of(cls, function: SamplersFunction, cause: NotFollowedError, keys: list[Key]) -> "UnreadableError":
         code = getattr(getattr(function.function, "func", function.function), "__code__", None)
         place = (
             cause.place if cause.place and cause.place.line else code and Place(code.co_filename, code.co_firstlineno)
@@ -80,18 +81,17 @@ class UnreadableError(ValueError):
         if place:
             source = linecache.getline(place.filename, place.line).strip()
             explanation += f'\n  File "{place.filename}", line {place.line}' + f"\n    {source}" * bool(source)
-        return cls(
-            explanation, f"{_unpacking(function)}\nNormal(mean, sd)  # Or Poisson(mean), StudentT(df, loc, scale), …"
-        )
+        model = "Normal(mean, sd)"
+        model = model if keys == [None] else "{" + ", ".join(f"{key!r}: {model}" for key in keys) + "}"
+        return cls(explanation, f"{_unpacking(function)}\n{model}  # Or Poisson(mean), Censored(family, is_limit), …")
 
     def with_cell(self, line: str) -> str:
         """The message, ending in a cell to start from."""
         return f"{self.args[0]}\nWrite the model yourself, starting from this cell:\n\n%%ppcheck {line}\n{self.args[1]}"
 
     def __str__(self) -> str:
-        return (
-            f"{self.with_cell('sampler --data y')}\n\nor pass the same lines as a function: check(sampler, y, model)."
-        )
+        cell = self.with_cell("sampler --data y --x x")
+        return f"{cell}\n\nor pass the same lines as a function: check(sampler, y, model, x=x)."
 
     def _render_traceback_(self) -> list[str]:
         return [f"ValueError: {self}"]

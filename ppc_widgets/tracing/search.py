@@ -48,7 +48,7 @@ def read_model(function: SamplersFunction, points: Points) -> Reading:
         with np.errstate(all="ignore"):
             return verified_reading(function, points)
     except Exception as error:
-        raise UnreadableError.of(function, NotFollowedError.after(error)) from None
+        raise UnreadableError.of(function, NotFollowedError.after(error), list(points.spans)) from None
     finally:
         restore()
 

@@ -193,7 +193,7 @@ def test_a_simulator_with_its_own_likelihood(line):
         ({"n_replicates": 10**9}, "the limit"),
         ({"rng": "abc"}, "rng is 'abc'"),
         ({"workers": -1}, "workers"),
-        ({"model": None}, "Neither of model and simulate"),
+        ({"model": None}, "A model is needed"),
         ({"model": Normal(0, 1)}, "expected a function"),
         ({"model": lambda theta, x: 0}, r"expected model\(theta\)"),
         ({"model": None, "simulate": lambda theta, rng: np.zeros(7)}, r"shape \(7,\); expected \(100,\)"),

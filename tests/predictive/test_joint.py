@@ -163,3 +163,19 @@ def test_refine_takes_the_same_models():
     assert draws.weights @ draws.values[:, 0] == pytest.approx(
         0.8 * DATA["flux"].mean() + 0.2 * DATA["counts"].mean(), abs=0.08
     )
+
+
+def test_one_data_sets_fault_does_not_get_anothers_chance_blamed():
+    rng, level = np.random.default_rng(0), {"model": lambda theta: dict.fromkeys(range(13), Normal(0, 1))}
+    results = [
+        quick(None, dict(enumerate([rng.normal(3, 1, 30), *rng.normal(size=(12, 30))])), **level) for _ in range(12)
+    ]
+    blamed = [{key.partition(":")[0] for key in result.tensions} for result in results]
+    assert all("0" in names for names in blamed)
+    assert sum(len(names) > 1 for names in blamed) <= 2  # Each at 5% by itself would give about six.
+    assert any("may well be chance" in note for result in results for note in result.notes)
+
+
+def test_a_list_of_data_sets_is_told_to_be_a_dict():
+    with pytest.raises(TypeError, match="pass a dict"):
+        quick(None, [np.zeros(3), np.zeros(5)], lambda theta: Normal(0, 1))

@@ -123,6 +123,7 @@ def test_every_view_stays_within_the_users_axes_or_subfigure(results, layout):
             mine, other = left.subplots(1, 2, width_ratios=[5, 1])
             assert result.plot(view, ax=mine) is figure is result.plot(view, fig=right)
             figure.draw_without_rendering()
+            assert mine.get_visible()
             assert not other.has_data()
             for side, low, high in ((left, 0, other.bbox.x0), (right, right.bbox.x0, figure.bbox.x1)):
                 made = [axes for axes in side.axes if axes is not other and axes.get_visible()]

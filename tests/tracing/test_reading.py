@@ -86,7 +86,7 @@ def test_a_variable_that_changed_since_the_fit_is_not_taken_for_the_fit():
 
 
 def test_without_a_sampler_a_model_is_needed():
-    with pytest.raises(TypeError, match="no emcee or zeus sampler"):
+    with pytest.raises(TypeError, match="only an emcee or zeus sampler"):
         quick(run(READABLE["args"]).get_chain(), y)
 
 
