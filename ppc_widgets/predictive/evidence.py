@@ -12,7 +12,7 @@ That is the first order in ε's share of the variance, and two cases need a fact
 - Limits add a share u that is known in advance, since their true values are drawn anew at each draw. For a statistic
   that is linear in the residuals, a factor of 1 / (1 − u) is exact.
 - A statistic of w = z / rms z is bounded by the number of points n, so on few its tail falls faster than any
-  exponential. The factor is then n / 20, up to 1. That 20 is a choice, made on a data set of eight points.
+  exponential. The factor is then n / 16, up to 1. That 16 is a choice, made on data sets of eight and ten points.
 """
 
 from dataclasses import dataclass
@@ -24,7 +24,7 @@ from ..arrays import Array
 from ..uniformity.combine import Pool
 
 MOST_ROWS = 20_000
-_FEW_POINTS = 14
+_FEW_POINTS = 16
 
 
 @dataclass(frozen=True)
