@@ -12,7 +12,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent
 SCRIPTS = ROOT / ".venv" / ("Scripts" if os.name == "nt" else "bin")
-COMMANDS = {"lab": ["jupyterlab", "notebooks/quickstart.ipynb"], "test": ["pytest"]}
+COMMANDS = {"lab": ["jupyterlab", "notebooks/quickstart.ipynb"], "test": ["pytest", "-n", "2", "--dist", "loadfile"]}
 
 
 def python(*arguments):

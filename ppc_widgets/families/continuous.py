@@ -10,7 +10,7 @@ from ..arrays import Array, Shape
 from .base import Family
 from .parameters import NON_NEGATIVE, POSITIVE, Location, Parameter, Positive, Scale
 
-_MANY_VALUES, _NODES = 4000, 128
+_MANY_POINTS, _NODES = 500, 128
 
 
 class StudentT(Family):
@@ -37,7 +37,7 @@ class StudentT(Family):
         return special.stdtr(self.df, (self.loc - y) / self.scale)
 
     def residuals(self, y: Array, place: Array | None = None) -> Array:
-        if y.ndim != 3 or y[0].size < _MANY_VALUES or np.shape(self.df)[1:] != (1, 1):
+        if y.ndim != 3 or y.shape[-1] < _MANY_POINTS or np.shape(self.df)[1:] != (1, 1):
             return super().residuals(y)
         t, df = np.broadcast_arrays((y - self.loc) / self.scale, self.df)
         return np.array([_t_scores(own.flat[0], rows) for own, rows in zip(df, t)])
