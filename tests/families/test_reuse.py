@@ -97,7 +97,7 @@ def test_a_covariance_is_factorised_once_and_freed_with_the_run(family, monkeypa
     def run(cov):
         quick(CHAIN, np.ones(len(cov)), lambda t: family(np.full(len(cov), t[0]), cov), workers=1, n_replicates=48)
 
-    run(np.eye(3))  # Imports are not to be counted.
+    run(np.eye(200))  # Imports and the KS plot's reference sets are not to be counted.
     cov = np.eye(200) + 0.1
     tracemalloc.start()
     try:
