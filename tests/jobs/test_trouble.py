@@ -20,6 +20,7 @@ from dask.distributed import Client, LocalCluster
 from scipy import stats
 
 from ppc_widgets import Normal, WorkerCrashError, calibrate
+from ppc_widgets.jobs import workers
 from tests.helpers import assert_same, quick, wait_until
 
 X = np.linspace(0.1, 1, 60)
@@ -84,6 +85,8 @@ def test_a_costly_call_moves_to_workers_by_default(tmp_path):
         time.sleep(0.02)
         return model(theta)
 
+    workers.warm_up(2, 0)  # So short a job would not repay starting them.
+    wait_until(lambda: workers.ready_count(0) >= 2)
     assert not any("own process" in note for note in run(costly, n_replicates=250).notes)
     callers = (tmp_path / "calls").read_text().split()
     assert callers.count(str(os.getpid())) < 0.8 * len(callers)
