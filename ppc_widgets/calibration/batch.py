@@ -9,8 +9,8 @@ import numpy as np
 
 from ..arrays import Array
 from ..families.either_form import is_untried
+from ..families.forward import ForwardModel
 from ..families.priors import Prior
-from ..families.source import Source
 from ..inputs.draws import as_draws
 from ..inputs.joint import count_values
 from ..jobs.errors import UserFunctionError, at_theta, blame
@@ -33,7 +33,7 @@ _LARGEST_GROUP = 50
 @dataclass
 class CalibrationWork(Work):
     truths: Truths
-    source: Source
+    forward: ForwardModel
     log_prob: Density | None
     fit: Any
     log_likelihood: Density | None
@@ -59,25 +59,25 @@ class CalibrationWork(Work):
                 mock = mock or self._try_functions(truths, fitted, rng)
         mock = mock or self._try_functions(pool[6:9], fitted, rng)
         group = 1 if self.fit is not None else 2
-        if self.fit is None and self.source.convention.vectorize:
+        if self.fit is None and self.forward.convention.vectorize:
             group = int(np.clip(CALL_NUMBERS // (walkers * count_values(mock.data)), 1, _LARGEST_GROUP))
         has_likelihood = self.log_likelihood is not None or (mock.grid is not None and fitted == tuple(range(ndim)))
         spread = np.ptp(np.quantile(pool[:, fitted], [0.1, 0.9], axis=0), axis=0)
         return Setup(pool[:, fitted], spread, ndim, fitted, walkers + walkers % 2, group, has_likelihood)
 
     def _mock(self, truth: Array, rng: np.random.Generator) -> Mock:
-        return Mock(truth, *self.source.mock(truth, rng), rng)
+        return Mock(truth, *self.forward.mock(truth, rng), rng)
 
     def _try_functions(self, truths: Array, fitted: tuple[int, ...], rng: np.random.Generator) -> Mock:
-        mocks = [self._mock(truth, rng) for truth in truths[: 3 if self.source.convention.vectorize else 1]]
+        mocks = [self._mock(truth, rng) for truth in truths[: 3 if self.forward.convention.vectorize else 1]]
         if mocks[0].grid is not None:
-            self.source.verify(truths, mocks[0].grid, mocks[0].grid.flatten(mocks[0].data))
+            self.forward.verify(truths, mocks[0].grid, mocks[0].grid.flatten(mocks[0].data))
         for density in filter(None, (self.log_prob, self.log_likelihood)):
             density.verify(truths[:, fitted], [mock.data for mock in mocks])
         return mocks[0]
 
     def refit(self, setup: Setup, rows: range, inputs: None) -> list[Scored]:
-        if is_untried(self.source.function):
+        if is_untried(self.forward.function):
             with suppress(UserFunctionError):
                 rng = stream(self.seed, TRIAL)
                 self._try_functions(self.truths.draw(3, rng), setup.fitted, rng)
@@ -186,4 +186,4 @@ class CalibrationWork(Work):
             values = self.log_likelihood.at(points, mock.data)
             return np.where(np.isnan(values), -np.inf, values)
         assert mock.grid is not None
-        return model_log_likelihood(self.source, mock.grid, points, mock.data)
+        return model_log_likelihood(self.forward, mock.grid, points, mock.data)

@@ -6,7 +6,7 @@ from typing import Any, Literal, Unpack, overload
 
 from ..families.convention import Convention, require_function
 from ..families.either_form import in_either_form
-from ..families.source import Source
+from ..families.forward import ForwardModel
 from ..jobs.job import Job
 from ..jobs.launch import RunOptions, launch
 from ..jobs.plan import positive_count
@@ -120,7 +120,7 @@ def plan_calibration(
     indices = None if parameters is None else origin.indices(parameters)
     convention = Convention(origin.keys, bool(vectorize))
     names = Convention(origin.fields if origin.keys is None else None)
-    source = Source.choose(model, simulate, convention)
+    forward = ForwardModel.choose(model, simulate, convention)
 
     def density(function: Any, role: str) -> Density | None:
         if function is None:
@@ -130,7 +130,7 @@ def plan_calibration(
 
     work = CalibrationWork(
         origin,
-        replace(source, function=in_either_form(source.function, names.keys)),
+        replace(forward, function=in_either_form(forward.function, names.keys)),
         density(log_prob, "log_prob"),
         fit,
         density(log_likelihood, "log_likelihood"),

@@ -9,7 +9,7 @@ import numpy as np
 
 from ..arrays import Array
 from ..families.convention import Convention
-from ..families.source import Source, unambiguous_count
+from ..families.forward import ForwardModel, unambiguous_count
 from ..inputs.grid import Grid
 from ..inputs.joint import as_rows, count_values
 from ..jobs.errors import UserFunctionError, at_theta
@@ -63,11 +63,11 @@ class Density:
         return log_prob
 
 
-def model_log_likelihood(source: Source, grid: Grid, points: Array, data: Any) -> Array:
+def model_log_likelihood(forward: ForwardModel, grid: Grid, points: Array, data: Any) -> Array:
     def evaluate(block: Array) -> Array:
-        if not source.convention.vectorize or unambiguous_count(len(block), grid) == len(block):
+        if not forward.convention.vectorize or unambiguous_count(len(block), grid) == len(block):
             with suppress(UserFunctionError):
-                family = source.evaluate(block, grid, np.random.default_rng(0))
+                family = forward.evaluate(block, grid, np.random.default_rng(0))
                 return np.broadcast_to(family.log_likelihood(grid.flatten(data)[None, None])[:, 0], len(block))
         # An approximate fit may draw where the model is undefined; the data are impossible there.
         return _in_blocks(evaluate, block, (len(block) + 1) // 2) if len(block) > 1 else np.array([-np.inf])

@@ -36,7 +36,7 @@ class CalibrationPlan(Plan[CalibrationResult]):
         self.retarget(target)
         self._setup: Setup | None = None
         self._rows: dict[str, Rows] = {}
-        self._failures = Failures(work.source.role)
+        self._failures = Failures(work.forward.role)
         self._untallied: list[Scored] = []
 
     def retarget(self, target: int) -> None:
@@ -127,7 +127,7 @@ class CalibrationPlan(Plan[CalibrationResult]):
                 "n_mocks": self.target,
                 "walkers": work.walkers,
                 "steps": work.steps,
-                "vectorize": work.source.convention.vectorize,
+                "vectorize": work.forward.convention.vectorize,
             },
             run_notes=notes,
             **{name: rows.first(self.completed) for name, rows in self._rows.items()},

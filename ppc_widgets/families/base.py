@@ -42,6 +42,7 @@ class Family:
     x_is_frequency: ClassVar[bool] = False
     fits_means: ClassVar[bool] = False  # `fitted_values` are the data's expected values.
     _parameters: ClassVar[dict[str, Parameter]] = {}
+    _is_pure: ClassVar[bool] = True  # False where another library is called, or a factorised matrix is shared.
 
     def __init_subclass__(cls) -> None:
         dataclasses.dataclass(cls, eq=False)
@@ -114,6 +115,11 @@ class Family:
     @property
     def parameters(self) -> list[Any]:
         return [vars(self)[name] for name in self._parameters]
+
+    @property
+    def is_thread_safe(self) -> bool:
+        """Whether its methods are the package's own NumPy code, and change nothing that draws share."""
+        return type(self).__module__.startswith(f"{__package__}.") and self._is_pure
 
     def _with(self, **values: Any) -> Self:
         changed = object.__new__(type(self))

@@ -92,6 +92,8 @@ class MultivariateNormal(Family):
     mean: Location
     cov: Any = setting()
 
+    _is_pure = False
+
     def __post_init__(self) -> None:
         super().__post_init__()
         self.cov = _factor_of(self.cov)

@@ -22,6 +22,8 @@ _WHOLE_LOCATION = Parameter(INTEGER, 1)
 class Frozen(Family):
     generic: Any = setting()  # Such as `scipy.stats.gamma`.
 
+    _is_pure = False
+
     @classmethod
     def _of(cls, generic: Any, values: dict[str, Any], declared: dict[str, Parameter]) -> Self:
         family = cls(generic)

@@ -21,6 +21,7 @@ class _OnePerDraw(Family):
     distributions: list[Any] = setting()
 
     _grid = Grid(())
+    _is_pure = False
 
     def __post_init__(self) -> None:
         self.support = INTEGER if is_discrete(self.distributions[0]) else self.support

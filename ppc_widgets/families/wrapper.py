@@ -37,6 +37,10 @@ class Wrapper(Family):
         theirs = [part.parameters for part in self.parts]
         return [*super().parameters, *(value for values in theirs for value in values)] if all(theirs) else []
 
+    @property
+    def is_thread_safe(self) -> bool:
+        return super().is_thread_safe and all(part.is_thread_safe for part in self.parts)
+
     def stack(self, families: Sequence[Self], grid: Grid, batch: int | None) -> Family:
         parts = [stack(column, grid, batch) for column in zip(*(family.parts for family in families))]
         for part in parts:

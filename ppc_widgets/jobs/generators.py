@@ -36,15 +36,19 @@ def _seed(generator: Any, word: int) -> None:
         generator.seed(word)
 
 
-def globals_restorer() -> Callable[[], Any]:
-    """A function that puts `np.random` and `random` back as they are now."""
-    restorers = _restorer(NUMPY_GLOBAL), _restorer(PYTHON_GLOBAL)
-    return lambda: [restore() for restore in restorers]
+class GlobalStates:
+    """Those of `np.random` and `random`, as they are now."""
 
+    def __init__(self) -> None:
+        self._numpy, self._python = NUMPY_GLOBAL.get_state(legacy=False), PYTHON_GLOBAL.getstate()
 
-def global_states() -> tuple[Any, ...]:
-    state = NUMPY_GLOBAL.get_state(legacy=False)["state"]
-    return *(np.asarray(part).tobytes() for part in state.values()), PYTHON_GLOBAL.getstate()
+    def __eq__(self, other: Any) -> bool:
+        pairs = zip(self._numpy["state"].values(), other._numpy["state"].values())
+        return self._python == other._python and all(np.array_equal(*pair) for pair in pairs)
+
+    def restore(self) -> None:
+        NUMPY_GLOBAL.set_state(self._numpy)
+        PYTHON_GLOBAL.setstate(self._python)
 
 
 class Borrowed:
@@ -57,7 +61,7 @@ class Borrowed:
     def __init__(self, private: Sequence[Any], with_globals: bool, undo: ExitStack) -> None:
         self._private, self._undo = private, undo
         self._has_globals = self._has_numba = self._used_globals = False
-        self._fresh: Any = None
+        self._fresh: GlobalStates | None = None
         for generator in private:
             undo.callback(_restorer(generator))
         undo.callback(_borrowed.set, _borrowed.get())
@@ -68,12 +72,12 @@ class Borrowed:
     @property
     def used_globals(self) -> bool:
         """Whether anything has drawn from `np.random` or `random` since they were first seeded."""
-        self._used_globals = self._used_globals or (self._fresh is not None and self._fresh != global_states())
+        self._used_globals = self._used_globals or (self._fresh is not None and self._fresh != GlobalStates())
         return self._used_globals
 
     def _borrow_globals(self) -> None:
         self._has_globals = True
-        self._undo.callback(globals_restorer())
+        self._undo.callback(GlobalStates().restore)
 
     def seed(self, word: int, needs_globals: bool) -> None:
         if needs_globals and not self._has_globals:
@@ -86,7 +90,7 @@ class Borrowed:
             self._used_globals = needs_globals or self.used_globals
             _seed(NUMPY_GLOBAL, words[0])
             _seed(PYTHON_GLOBAL, words[1])
-            self._fresh = None if self._used_globals else global_states()
+            self._fresh = None if self._used_globals else GlobalStates()
         if numba:
             self._seed_numba(numba, words[2:4])
         for generator, word in zip(self._private, words[4:]):

@@ -91,7 +91,7 @@ class Job(Generic[ResultT]):
 
     def done(self) -> bool:
         """Whether the job has finished, failed or been stopped."""
-        self._runner.caller.lend_thread(0)
+        self._runner.in_process.lend_thread(0)
         return self._idle.is_set()
 
     def wait(self, timeout: float | None = None) -> bool:
@@ -104,7 +104,7 @@ class Job(Generic[ResultT]):
         # In short steps, since on Windows one long wait is deaf to Ctrl-C.
         deadline = time.monotonic() + (float("inf") if timeout is None else timeout)
         while not event.is_set() and (left := deadline - time.monotonic()) > 0:
-            if not self._runner.caller.lend_thread(min(left, POLL_SECONDS)):
+            if not self._runner.in_process.lend_thread(min(left, POLL_SECONDS)):
                 event.wait(min(left, POLL_SECONDS))
         return event.is_set()
 
@@ -140,7 +140,7 @@ class Job(Generic[ResultT]):
 
     def progress(self) -> Progress:
         """Where the job stands now."""
-        self._runner.caller.lend_thread(0)
+        self._runner.in_process.lend_thread(0)
         with self._lock:
             plan = self._plan
             state: State = "paused" if self._switches.paused else "running"

@@ -8,6 +8,7 @@ from tqdm import tqdm
 from .job import Job
 from .plan import Plan, ResultT
 from .runner import Runner
+from .task import one_blas_thread
 
 _TRIAL_PATIENCE = 0.5
 
@@ -37,7 +38,8 @@ def launch(plan: Plan[ResultT], workers: Any, progress: bool, background: bool) 
     for line in job.progress().messages:
         print(line, file=sys.stderr)
     try:
-        return job.result()
+        with one_blas_thread():
+            return job.result()
     except BaseException as error:
         error.partial = job.partial()  # type: ignore[attr-defined]
         if plan.completed:

@@ -9,14 +9,16 @@ from itertools import cycle, islice
 from typing import Any
 
 from . import agreement
-from .caller import BackgroundCaller, Caller
 from .crews import Crew
 from .dispatch import POLL_SECONDS, CrewLostError, Dispatcher, Switches
+from .in_process import InBackground, InProcess
 from .pacing import Pace, whole_blocks
 from .plan import Plan, Stage
 from .snapshot import CannotTravelError
 from .staffing import Staffing
 from .task import Outcome, Task
+from .threads import MOST_THREADS
+from .workers import core_count, is_child_process
 
 Outcomes = list[tuple[range, Outcome]]
 
@@ -27,7 +29,7 @@ _IDLE_PATIENCE, _BUSY_PATIENCE = 5.0, 60.0
 
 
 class _StaleTrialError(Exception):
-    """The caller has changed how it calls, so what the trial showed no longer stands."""
+    """This process has changed how it calls, so what the trial showed no longer stands."""
 
 
 class Runner:
@@ -40,8 +42,9 @@ class Runner:
 
     def __init__(self, plan: Plan[Any], workers: Any, background: bool) -> None:
         threads = workers if isinstance(workers, ThreadPoolExecutor) else None
-        self.caller = (BackgroundCaller if background else Caller)(plan.work, threads)
-        self.staffing = Staffing(self.caller.program, workers, background, plan.working_bytes)
+        cores = min(core_count(), MOST_THREADS) if workers is None and not is_child_process() else 1
+        self.in_process = InBackground(plan.work, threads) if background else InProcess(plan.work, threads, cores)
+        self.staffing = Staffing(self.in_process.program, workers, background, plan.working_bytes)
         self.switches = Switches()
         self._plan = plan
         self._paces: dict[Callable[..., Any], Pace] = defaultdict(Pace)
@@ -53,7 +56,7 @@ class Runner:
 
     @property
     def notes(self) -> tuple[str, ...]:
-        return tuple(filter(None, (*self.staffing.notes, self.caller.note)))
+        return tuple(filter(None, (*self.staffing.notes, self.in_process.note)))
 
     def seconds_left(self) -> float:
         """Of wall time; zero until it can be told."""
@@ -76,7 +79,7 @@ class Runner:
             try:
                 for rows, outcome in self._next_outcomes(stage):
                     if not outcome.crashed:
-                        self._paces[stage.compute].record(len(rows), outcome.seconds)
+                        self._paces[stage.compute].record(len(rows), outcome.seconds, outcome.busy_cores)
                     if stage.is_trial:
                         self._trial, self._trial_seconds = stage, outcome.seconds
                     yield stage, rows, outcome
@@ -93,7 +96,7 @@ class Runner:
                 self.staffing.replace_crew(error)
 
     def rest(self) -> None:
-        self.caller.rest()
+        self.in_process.rest()
         self.staffing.rest()
 
     def _next_outcomes(self, stage: Stage) -> Iterator[tuple[range, Outcome]]:
@@ -104,7 +107,7 @@ class Runner:
         is_trusted = stage.compute in self._trusted
         if self.staffing.crew and (is_trusted or self.staffing.is_eager):
             return self._on_workers(stage) if is_trusted else iter(self._audition(stage))
-        is_wanted = self.staffing.wants_workers(self._work_left())
+        is_wanted = self.staffing.wants_workers(self._work_left() * self._paces[stage.compute].share_for_workers)
         if is_wanted and not self.staffing.loading():
             return iter(self._audition(stage))
         batches = [self._paces[stage.compute].next_rows(stage, self._cursor, is_brief=is_wanted)]
@@ -119,19 +122,19 @@ class Runner:
         """Up to the first that fails."""
         outcomes: Outcomes = []
         for rows in batches:
-            outcomes.append((rows, self.caller.run(Task.of(stage, rows), stage.context, self.switches.wait_for)))
+            outcomes.append((rows, self.in_process.run(Task.of(stage, rows), stage.context, self.switches.wait_for)))
             if outcomes[-1][1].error:
                 break
         return outcomes
 
     def _as_plain_loop(self, stage: Stage, ours: Outcomes) -> Outcomes:
-        """With no worker to confirm them, outcomes stand only once the caller sees no cause to doubt them."""
-        while self.caller.comes_closer([outcome for _, outcome in ours]):
+        """With no worker to confirm them, outcomes stand only once this process sees no cause to doubt them."""
+        while self.in_process.comes_closer([outcome for _, outcome in ours]):
             if self._trial and not stage.is_trial:
                 raise _StaleTrialError
             ours = self._here(stage, [rows for rows, _ in ours])
         if not stage.is_trial:
-            self.caller.settle()
+            self.in_process.settle()
         return ours
 
     def _on_workers(self, stage: Stage) -> Iterator[tuple[range, Outcome]]:
@@ -165,7 +168,7 @@ class Runner:
         crashed = [piece for piece in pieces if piece[1].crashed]
         if crashed and self._trial and self._side_by_side(self._trial, [range(1)], _BUSY_PATIENCE)[0][1].crashed:
             raise CannotTravelError("your functions crash on a worker, even at a draw that works here")
-        self.caller.expect_globals(any(outcome.used_globals for _, outcome in theirs))
+        self.in_process.expect_globals(any(outcome.used_globals for _, outcome in theirs))
         ours = self._here(stage, [rows for rows, outcome in pieces if not outcome.crashed])
         return sorted(self._judge(stage, ours, theirs) + crashed, key=lambda piece: piece[0].start)
 

@@ -1,8 +1,14 @@
 """Random streams that depend on the seed and a position, never on who runs the batch."""
 
+from functools import cached_property
 from typing import Any
 
 import numpy as np
+from numpy.random.bit_generator import ISpawnableSeedSequence
+
+from ..arrays import Array
+
+_BLOCK = 64
 
 
 def seed_from(rng: Any) -> int:
@@ -18,3 +24,30 @@ def seed_from(rng: Any) -> int:
 def stream(seed: int, *position: int) -> np.random.Generator:
     """The independent generator at `position` under `seed`."""
     return np.random.Generator(np.random.SFC64(np.random.SeedSequence(seed, spawn_key=position)))
+
+
+def streams(seed: int, lane: int, rows: range) -> list[np.random.Generator]:
+    """An independent generator for each row. One `SeedSequence` seeds a block of them, which is thrice as quick."""
+    blocks = {
+        block: np.random.SeedSequence(seed, spawn_key=(lane, block)).generate_state(3 * _BLOCK, np.uint64)
+        for block in {row // _BLOCK for row in rows}
+    }
+    words = (blocks[row // _BLOCK][3 * (row % _BLOCK) :][:3] for row in rows)
+    return [np.random.Generator(np.random.SFC64(_Words(own))) for own in words]  # type: ignore[arg-type]
+
+
+class _Words(ISpawnableSeedSequence):
+    """The three words that SFC64 asks for. Whatever else a user's function asks is derived from them."""
+
+    def __init__(self, words: Array) -> None:
+        self._words = words
+
+    @cached_property
+    def _sequence(self) -> np.random.SeedSequence:
+        return np.random.SeedSequence(self._words.tolist())
+
+    def generate_state(self, n_words: int, dtype: Any = np.uint32) -> Array:
+        return self._words if (n_words, dtype) == (3, np.uint64) else self._sequence.generate_state(n_words, dtype)
+
+    def spawn(self, n_children: int) -> list[Any]:
+        return self._sequence.spawn(n_children)

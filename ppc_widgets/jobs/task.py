@@ -5,8 +5,8 @@ import re
 import sys
 import threading
 import time
-from collections.abc import Callable
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from functools import cache
 from typing import Any
@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
-from .generators import Borrowed, global_states, globals_restorer
+from .generators import Borrowed, GlobalStates
 from .plan import Stage, Work
 from .turns import turn
 from .variables import private_generators
@@ -40,6 +40,7 @@ class Outcome:
     value: Any = None
     error: Exception | None = None
     seconds: float = 0.0
+    busy_cores: float = 1.0  # On average, while it ran.
     messages: list[str] = field(default_factory=list)  # What was printed or warned.
     used_globals: bool = False  # The batch drew from `np.random` or `random`.
     crashed: bool = False
@@ -62,15 +63,13 @@ class Program:
     def run(self, task: Task, context: Any, capture: bool, is_alone: bool = True) -> Outcome:
         """Errors come back as values. `is_alone` means that no cell of the user's is running beside it."""
         printed = io.StringIO()
-        with turn() as undo:
-            # One BLAS thread everywhere keeps sums in one order, and so results identical.
-            undo.enter_context(_thread_pools().limit(limits=1))
+        with one_blas_thread() as undo:
             if capture:
                 _divert_output(printed, undo)
-            states, restore = global_states(), globals_restorer()
+            before = GlobalStates()
             outcome = self._attempt(task, context, undo)
-            if is_alone and not self.uses_globals and states != global_states():
-                restore()  # The function draws from them after all, though not at every call.
+            if is_alone and not self.uses_globals and before != GlobalStates():
+                before.restore()  # The function draws from them after all, though not at every call.
                 self.uses_globals = True
                 outcome = self._attempt(task, context, undo)
         lines = dict.fromkeys(_WARNING.sub(r"\1", printed.getvalue()).splitlines())
@@ -78,7 +77,7 @@ class Program:
         return outcome
 
     def _attempt(self, task: Task, context: Any, undo: ExitStack) -> Outcome:
-        outcome, began = Outcome(), time.perf_counter()
+        outcome, began, used = Outcome(), time.perf_counter(), time.process_time()
         with undo.enter_context(ExitStack()) as give_back:
             borrowed = Borrowed(self.generators, self.uses_globals is not False, give_back)
             try:
@@ -87,7 +86,16 @@ class Program:
                 outcome.error = error
             self.uses_globals = outcome.used_globals = self.uses_globals or borrowed.used_globals
         outcome.seconds = time.perf_counter() - began
+        outcome.busy_cores = (time.process_time() - used) / max(outcome.seconds, 1e-9)
         return outcome
+
+
+@contextmanager
+def one_blas_thread() -> Iterator[ExitStack]:
+    """A `turn` in which sums keep one order, and no idle thread of BLAS is left spinning on a core."""
+    with turn() as undo:
+        undo.enter_context(_thread_pools().limit(limits=1))
+        yield undo
 
 
 @cache

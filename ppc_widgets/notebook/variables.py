@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from ..families.convention import Convention, required_arguments
-from ..families.source import Source
+from ..families.forward import ForwardModel
 from ..inputs.draws import Draws
 from ..inputs.replicates import is_tree
 from ..predictive.from_sampler import data_of
@@ -102,8 +102,8 @@ def fitting_models(namespace: Mapping[str, Any], draws: Draws) -> list[str]:
     offered, fitting = models(namespace), []
     with suppress(Exception):
         if "model(theta)" in offered:
-            source = Source.choose(namespace["model"], None, Convention(draws.fields if draws.keyed else None))
-            source.call(draws.values[-1:], [np.random.default_rng(0)])
+            forward = ForwardModel.choose(namespace["model"], None, Convention(draws.fields if draws.keyed else None))
+            forward.call(draws.values[-1:], [np.random.default_rng(0)])
             fitting.append("model(theta)")
     return fitting + ["simulate(theta, rng)"] * ("simulate(theta, rng)" in offered)
 

@@ -8,8 +8,8 @@ from numpy.random import Generator
 
 from ..families.convention import Convention, require_function
 from ..families.either_form import in_either_form
+from ..families.forward import DistributionModel, ForwardModel
 from ..families.priors import Prior
-from ..families.source import Model, Source
 from ..inputs.draws import Draws, as_draws
 from ..inputs.joint import Key, observe_all
 from ..inputs.replicates import is_tree, pair_with_draws, read_predictions
@@ -97,18 +97,20 @@ def plan_check(
     is_fitted = not prior and (fitted is None or bool(fitted))
     keys, ready = draws.fields if draws.keyed else None, len(draws) if in_tree or replicates is not None else 0
     if ready:
-        source = Source(_ready_replicate, "replicates", Convention(keys), takes_blobs=True)
+        forward = ForwardModel(_ready_replicate, "replicates", Convention(keys), takes_blobs=True)
         notes += [_UNPAIRED] * (is_fitted and not draws.values.size)
     elif not has_function:
         model, observed = read_from_sampler(chain, draws, observed)
-        source = Model(model, f"Reading {model.function.name}", Convention(keys))
+        forward = DistributionModel(model, f"Reading {model.function.name}", Convention(keys))
     else:
-        source = Source.choose(model, simulate, Convention(keys, bool(vectorize)), chain is not None, draws.has_blobs)
+        forward = ForwardModel.choose(
+            model, simulate, Convention(keys, bool(vectorize)), chain is not None, draws.has_blobs
+        )
     if prior and not ready:
-        source = replace(source, function=in_either_form(source.function, prior.fields))
-    work = CheckWork(source, Request.parse(statistics, log_likelihood), is_fitted, seed, ready)
+        forward = replace(forward, function=in_either_form(forward.function, prior.fields))
+    work = CheckWork(forward, Request.parse(statistics, log_likelihood), is_fitted, seed, ready)
     # Blobs are there to spare calls of the sampler's function.
     counterpart = (
-        Counterpart.of(chain, draws, observed) if has_function and is_fitted and not source.takes_blobs else None
+        Counterpart.of(chain, draws, observed) if has_function and is_fitted and not forward.takes_blobs else None
     )
     return CheckPlan(work, observed, draws, target or ready or REPLICATES, notes, counterpart)

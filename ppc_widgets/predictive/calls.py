@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,8 +10,8 @@ from numpy.random import Generator
 
 from ..arrays import Array
 from ..families.base import Family
+from ..families.forward import ForwardModel
 from ..families.named import pick
-from ..families.source import Source
 from ..inputs.grid import Grid
 from ..inputs.joint import Key
 
@@ -29,7 +30,7 @@ class Inputs(NamedTuple):
 class Calls:
     """The function is called only when, and as often as, a `Predictive` needs. One call serves every data set."""
 
-    source: Source
+    forward: ForwardModel
     rows: range  # The draws' numbers.
     inputs: Inputs
     generators: Sequence[Generator]  # One per draw.
@@ -46,8 +47,8 @@ class Calls:
         return replace(self, key=key)
 
     def _call(self, inputs: Inputs, generators: Sequence[Generator]) -> list[Family]:
-        returned = self.source.call(inputs.theta, generators, inputs.blobs)
-        self.source.require_keys(returned, inputs.theta, self.keys)
+        returned = self.forward.call(inputs.theta, generators, inputs.blobs)
+        self.forward.require_keys(returned, inputs.theta, self.keys)
         return returned
 
     def call(self) -> list[Family]:
@@ -59,16 +60,25 @@ class Calls:
         return [pick(family, self.key) for family in self.call()]
 
     def family(self, grid: Grid) -> Family:
-        return self.source.stack(self.once(), self.theta, grid)
+        return self.forward.stack(self.once(), self.theta, grid)
+
+    def repeatedly(self, count: int) -> list[list[Family]]:
+        """For each draw, what `count` calls of a simulator return."""
+        if count not in self._repeated:
+            # Draw by draw, so that a vectorised simulator sees the same rows however the batches are cut.
+            self._repeated[count] = [
+                self._call(self.inputs.take([draw] * count), [rng] * count) for draw, rng in enumerate(self.generators)
+            ]
+        return self._repeated[count]
 
     def simulations(self, grid: Grid, count: int) -> Array:
-        """`(draws, count, points)`, from `count` calls at each draw."""
-        # Draw by draw, so that a vectorised simulator sees the same rows however the batches are cut.
-        copies = [self.inputs.take([draw] * count) for draw in range(len(self.theta))]
-        if count not in self._repeated:
-            self._repeated[count] = [self._call(item, [rng] * count) for item, rng in zip(copies, self.generators)]
-        stacks = (
-            self.source.stack([pick(family, self.key) for family in returned], item.theta, grid)
-            for returned, item in zip(self._repeated[count], copies)
-        )
-        return np.array([item.sample(rng, (count, 1, grid.size))[:, 0] for item, rng in zip(stacks, self.generators)])
+        """`(draws, count, points)`."""
+        returned = [[pick(family, self.key) for family in own] for own in self.repeatedly(count)]
+        theta = np.repeat(self.theta[:, None], count, axis=1)
+        if self.forward.convention.vectorize:
+            stacks = [self.forward.stack(own, rows, grid) for own, rows in zip(returned, theta)]
+        else:
+            stacks = [self.forward.stack(list(chain.from_iterable(returned)), np.concatenate(theta), grid)]
+        shape = len(theta) * count // len(stacks), 1, grid.size
+        data = [family.sample(rng, shape) for family, rng in zip(stacks, self.generators)]
+        return (data[0] if len(data) == 1 else np.array(data)).reshape(len(theta), count, grid.size)

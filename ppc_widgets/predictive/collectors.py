@@ -3,24 +3,21 @@
 import math
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from functools import cached_property
 from typing import ClassVar
 
 import numpy as np
 
 from ..arrays import Array, Rows
+from ..caching import cached_property
 from ..jobs.errors import UserFunctionError, blame
 from ..statistics import Sample, Statistic
 from ..uniformity.ks import normal_ks_distance
 from .pit import location_and_scale
 from .predicted import Predicted
 from .request import Column, Request
-from .setup import Setup
+from .setup import AVERAGED_DRAWS, Setup
 
-PROFILED = 256  # Draws over which each point's residual is averaged.
 _FEW_DRAWS, _MANY_POINTS, _REFERENCE_DRAWS = 64, 5000, 2000
-_KEPT_NUMBERS = 1 << 19  # Of replicates, unless one for each draw is more.
-_MOST_KEPT_NUMBERS = 6_000_000
 
 
 @dataclass(frozen=True)
@@ -104,25 +101,16 @@ class SyntheticValues(RealValues):
     of_real_data = False
 
 
-def kept_sizes(setup: Setup) -> tuple[int, int]:
-    """How many draws have replicates kept whole, for pictures and export, and how many each."""
-    points, per_draw = setup.predictive.grid.size, setup.predictive.per_draw
-    each = int(np.clip(_KEPT_NUMBERS // (PROFILED * points), 1, per_draw))
-    return int(
-        np.clip(max(_KEPT_NUMBERS // (points * each), min(PROFILED, _MOST_KEPT_NUMBERS // points)), 2, 4096 // each)
-    ), each
-
-
 class KeptReplicates(Collector):
     of_real_data = False
 
     @staticmethod
     def expected_rows(setup: Setup) -> int:
-        return math.prod(kept_sizes(setup))
+        return math.prod(setup.kept)
 
     @staticmethod
     def compute(chunk: Chunk) -> Array | None:
-        draws, each = kept_sizes(chunk.setup)
+        draws, each = chunk.setup.kept
         if chunk.draw >= draws or chunk.replicate >= each:
             return None
         kept = chunk.sets.first(each - chunk.replicate)[: draws - chunk.draw]
@@ -134,11 +122,11 @@ class Pointwise(Collector):
 
     @staticmethod
     def expected_rows(setup: Setup) -> int:
-        return kept_sizes(setup)[0]
+        return setup.kept.draws
 
     @staticmethod
     def compute(chunk: Chunk) -> Array | None:
-        draws = kept_sizes(chunk.setup)[0]
+        draws = chunk.setup.kept.draws
         is_wanted = chunk.setup.predictive.has_density and chunk.draw < draws
         return chunk.first(chunk.sets.log_density[:, 0], draws) if is_wanted else None
 
@@ -181,12 +169,12 @@ class Moments(Collector):
 class RealResiduals(Moments):
     @staticmethod
     def compute(chunk: Chunk) -> Array | None:
-        return chunk.first(chunk.sets.residuals[:, 0], _averaged(chunk.setup)) if chunk.draw < PROFILED else None
+        return chunk.first(chunk.sets.residuals[:, 0], _averaged(chunk.setup)) if chunk.draw < AVERAGED_DRAWS else None
 
 
 def _averaged(setup: Setup) -> int:
     """The draws over which residuals are averaged. Many points each depend on the draw so little that fewer do."""
-    return PROFILED if len(setup.dataset.values) <= _MANY_POINTS else PROFILED // 4
+    return AVERAGED_DRAWS if len(setup.dataset.values) <= _MANY_POINTS else AVERAGED_DRAWS // 4
 
 
 class RandomisedResiduals(Moments):

@@ -8,8 +8,8 @@ import numpy as np
 
 from ..arrays import Array
 from ..families.base import Family
+from ..families.forward import ForwardModel
 from ..families.named import pick
-from ..families.source import Source
 from ..inputs.dataset import Observed
 from ..inputs.draws import Draws
 from ..inputs.grid import Grid
@@ -57,9 +57,9 @@ class Counterpart:
             return None
         return cls(function, _points(observed))
 
-    def objection(self, source: Source, grids: dict[Key, Grid]) -> dict[Key, str]:
+    def objection(self, forward: ForwardModel, grids: dict[Key, Grid]) -> dict[Key, str]:
         def model(theta: Array) -> dict[Key, Family]:
-            (returned,) = source.call(theta[None], [np.random.default_rng(0)])
-            return {key: source.stack([pick(returned, key)], theta[None], grid) for key, grid in grids.items()}
+            (returned,) = forward.call(theta[None], [np.random.default_rng(0)])
+            return {key: forward.stack([pick(returned, key)], theta[None], grid) for key, grid in grids.items()}
 
         return find_objection(self.function, self.points, grids, model)

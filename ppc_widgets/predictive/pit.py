@@ -7,7 +7,7 @@ import numpy as np
 from scipy import special
 
 from ..arrays import Array
-from ..uniformity.ks import Uniformity, normal_ks_distance, reference_test, stephens_scale
+from ..uniformity.ks import Uniformity, normal_reference_test, reference_test
 
 # A mean residual with less variance than this is mostly Monte Carlo error and prior. Any value up to 1 is valid.
 _LEAST_VARIANCE = 0.3
@@ -16,7 +16,7 @@ _REFERENCE_SETS, _REFERENCE_POINTS = 4000, 100
 
 
 @dataclass(frozen=True, eq=False)
-class Profile:
+class ResidualMoments:
     """The real data's residuals over the draws."""
 
     mean: Array  # (points,)
@@ -42,27 +42,27 @@ def _honest_sets(points: int) -> tuple[Array, Array, Array]:
     return means, np.sqrt(np.square(sets).mean(axis=1, keepdims=True)), sets - means
 
 
-def uniformity(profile: Profile, distances: Array) -> Uniformity:
+def uniformity(moments: ResidualMoments, distances: Array) -> Uniformity:
     """Against replicates' KS `distances`, if there are any; otherwise against normal samples that mimic the fit.
 
     A residual has variance 1 in all, so its posterior mean has 1 − v, where v is its posterior variance. The PIT value
     is Φ(mean / √(1 − v)).
     """
-    mean, absorbed, count = profile.mean, profile.variance, len(profile.first)
+    mean, absorbed, count = moments.mean, moments.variance, len(moments.first)
     if len(distances):
         return reference_test(special.ndtr(mean), distances)
     # Where the fit leaves a point almost no residual, part of one draw's scatter makes up the difference.
     variance = np.maximum(1 - absorbed, _LEAST_VARIANCE)
     restored = np.minimum((variance - (1 - absorbed)) / absorbed, 1).clip(0)
-    values = special.ndtr((mean + np.sqrt(restored) * (profile.first - mean)) / np.sqrt(variance))
+    values = special.ndtr((mean + np.sqrt(restored) * (moments.first - mean)) / np.sqrt(variance))
 
     # The fit also pins the residuals' mean and scale, by as much as the draws move them.
     removed = np.average(1 - restored, weights=absorbed)
-    pinned_mean, pinned_scale = np.minimum(profile.overall.var(axis=0) * count * [1, 2], 1) * removed
+    pinned_mean, pinned_scale = np.minimum(moments.overall.var(axis=0) * count * [1, 2], 1) * removed
     points = min(count, _REFERENCE_POINTS)
     means, sizes, shapes = _honest_sets(points)
     sets = shapes + means * np.sqrt((1 - pinned_mean) / variance.mean())
     if points > 2:
         wanted = sizes ** (np.sqrt(1 - pinned_scale) / variance.mean())
         sets *= wanted / np.sqrt(np.vecdot(sets, sets)[:, None] / points)
-    return reference_test(values, normal_ks_distance(sets) * stephens_scale(points) / stephens_scale(count))
+    return normal_reference_test(values, sets)

@@ -80,11 +80,11 @@ class CheckPlan(Plan[CheckResult | JointResult]):
 
     def _inputs(self, rows: range, lane: int = ORDER) -> Inputs:
         at, blobs = self._draw_rows(rows, lane), self._draws.blobs
-        return Inputs(self._draws.values[at], blobs.at(at) if blobs and self.work.source.takes_blobs else None)
+        return Inputs(self._draws.values[at], blobs.at(at) if blobs and self.work.forward.takes_blobs else None)
 
     def _crash(self, row: int, lane: int = ORDER) -> None:
         theta = self._draws.values[self._draw_rows(range(row, row + 1), lane)]
-        raise WorkerCrashError.at(self.work.source.convention.thetas(theta)[0])
+        raise WorkerCrashError.at(self.work.forward.convention.thetas(theta)[0])
 
     def next_stage(self) -> Stage | None:
         if not self._setups:
@@ -104,7 +104,7 @@ class CheckPlan(Plan[CheckResult | JointResult]):
             return Stage(CheckWork.pilot, self._piloted, size, self._fold_pilot, inputs, self._setups, on_crash=crash)
         if self.computed >= self.target:
             return self._comparison()
-        rows, block = self._draws_to_do(), chunk_of(self._setups) if self.work.source.convention.vectorize else 1
+        rows, block = self._draws_to_do(), chunk_of(self._setups) if self.work.forward.convention.vectorize else 1
         return Stage(
             CheckWork.replicate,
             rows.start,
@@ -176,7 +176,7 @@ class CheckPlan(Plan[CheckResult | JointResult]):
         draw_index = self._draw_rows(range(-(-count // self._per_draw))).repeat(self._per_draw)[:count]
         settings = {
             "n_replicates": self.target,
-            "vectorize": self.work.source.convention.vectorize,
+            "vectorize": self.work.forward.convention.vectorize,
             "fitted": self.work.is_fitted,
         }
         run = Run(self._draws, draw_index, self.work.seed, settings, state, notes)

@@ -2,11 +2,11 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from ..arrays import Array
+from ..caching import cached_property
 from ..families.base import Family
 from ..families.gaussian import Gaussian
 from ..statistics.sample import DataSets
@@ -109,7 +109,7 @@ class Coloured(Whitened):
         self.residuals, self.count, self._residuals = noise, noise.shape[1], residuals
 
     @cached_property
-    def data(self) -> Array:  # type: ignore[override]
+    def data(self) -> Array:
         return self.family().from_residuals(self.residuals)
 
     def first(self, count: int) -> Array:

@@ -1,5 +1,6 @@
 """Replicates and residuals at a few draws. There is one kind of `Predictive` for each thing that users can supply."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -22,7 +23,7 @@ from .learned import LearnedResiduals, less_the_others, pilot_draws
 from .predicted import Coloured, Predicted, Prediction, Residuals, Whitened
 
 REPLICATES_PER_DRAW = 16
-CHUNK_NUMBERS = 90_000  # About a core's cache.
+CHUNK_NUMBERS = 340_000  # Worked on at once: few enough for the cache, and enough to repay each call of NumPy.
 Replicator = Callable[[int], Predicted]  # Gives so many more replicates of each draw.
 
 
@@ -63,6 +64,10 @@ class Predictive(ABC):
     def has_fitted_values(self, family: Family | None) -> bool:
         """Whether its predictions differ from point to point. `family` is at the first draw, until the pilot is in."""
 
+    def call(self, calls: Calls) -> None:
+        """Make all the calls of the user's function that `predict` needs."""
+        calls.call()
+
     def replicates(self, calls: Calls, count: int) -> Array:
         """`(draws, count, points)`."""
         return self._sample(calls.family(self.grid).uncensored, calls.generators, count)
@@ -81,8 +86,8 @@ class Predictive(ABC):
 
     @property
     def _counts(self) -> list[int]:
-        """One draw's replicates, in runs that fit a core's cache."""
-        size = 1 << int(np.log2(np.clip(CHUNK_NUMBERS // self.grid.size, 1, self.per_draw)))
+        """One draw's replicates, in equal runs of at most `CHUNK_NUMBERS`."""
+        size = 1 << int(math.log2(min(max(1, CHUNK_NUMBERS // self.grid.size), self.per_draw)))
         return [size] * (self.per_draw // size)
 
     def _smoothed(self, data: Array, places: Array | None) -> Array:
@@ -194,6 +199,9 @@ class Simulator(Sampler):
     """A function that gives one data set a call, and nothing else."""
 
     has_likelihood = False
+
+    def call(self, calls: Calls) -> None:
+        calls.repeatedly(self.per_draw)
 
     def replicates(self, calls: Calls, count: int) -> Array:
         return self._recorded(calls.simulations(self.grid, count))

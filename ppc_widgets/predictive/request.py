@@ -62,6 +62,13 @@ class Request:
         return LogLikelihood() if self.log_likelihood is None else OwnLogLikelihood(self.log_likelihood)
 
     @property
+    def is_all_built_in(self) -> bool:
+        """Whether no statistic calls the user's code."""
+        return self.log_likelihood is None and all(
+            self.is_built_in(name) for name in self.entries if self.entries[name]
+        )
+
+    @property
     def function_names(self) -> list[str]:
         """Of the user's plain functions."""
         return [name for name, entry in self.entries.items() if isinstance(entry, Function)]

@@ -3,17 +3,18 @@
 import zlib
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from ..arrays import Array
 from ..families.base import Family
 from ..families.censored import Censored
+from ..families.forward import unambiguous_count
 from ..families.gaussian import Gaussian
 from ..families.residuals import IMPOSSIBLE
 from ..families.scipy_opaque import Joint
 from ..families.simulated import Simulated
-from ..families.source import unambiguous_count
 from ..inputs.coordinates import Coordinate
 from ..inputs.dataset import Dataset, Observed
 from ..inputs.grid import Grid
@@ -29,7 +30,17 @@ from .request import Column, Request
 from .tabulated import Tabulated, is_worth_tabulating
 
 PROBES = 4  # Data sets that show a simulator's noise.
-_MOST_DRAWS_AT_ONCE = 64
+AVERAGED_DRAWS = 256  # Those over which each point's residual is averaged.
+_MOST_DRAWS_AT_ONCE = 256
+_KEPT_NUMBERS = 1 << 19  # Of replicates, unless one for each draw is more.
+_MOST_KEPT_NUMBERS, _MOST_KEPT_REPLICATES = 6_000_000, 4096
+
+
+class Kept(NamedTuple):
+    """The replicates that a result keeps whole, for pictures and export."""
+
+    draws: int
+    each: int
 
 
 @dataclass
@@ -44,6 +55,7 @@ class Setup(Work):
     scatter_words: str = ""
     x_is_frequency: bool = False
     is_normal: bool = False
+    is_thread_safe: bool = True  # See `Family.is_thread_safe`.
     fits_means: bool = False
     is_noiseless: bool = False  # A simulator gave the same data set twice.
     limits: Array = field(default_factory=lambda: np.empty(0, np.int8))  # See `CheckRecord.limits`.
@@ -51,6 +63,14 @@ class Setup(Work):
     @cached_property
     def scopes(self) -> dict[str | None, Scope]:
         return scopes_of(self.dataset, has_fitted=True)
+
+    @cached_property
+    def kept(self) -> Kept:
+        """One replicate of each averaged draw, if memory allows; of few points, several of each."""
+        points = self.predictive.grid.size
+        each = min(max(1, _KEPT_NUMBERS // (AVERAGED_DRAWS * points)), self.predictive.per_draw)
+        draws = max(2, _KEPT_NUMBERS // (points * each), min(AVERAGED_DRAWS, _MOST_KEPT_NUMBERS // points))
+        return Kept(min(draws, _MOST_KEPT_REPLICATES // each), each)
 
     def having_learned(self, predictive: Predictive) -> "Setup":
         is_fitted = predictive.has_fitted_values(None)
@@ -113,10 +133,11 @@ def set_up(calls: Calls, observed: Observed, request: Request, fitted: bool, rea
         (*notes, *left_out),
         "Simulated" if isinstance(family, Simulated) else family.name,
         fitted,
-        _chunk(predictive, family, calls.source.convention.vectorize),
+        _chunk(predictive, family, calls.forward.convention.vectorize),
         family.scatter_words,
         family.x_is_frequency,
         is_normal=fitted and isinstance(family.uncensored, Gaussian),
+        is_thread_safe=returned.is_thread_safe,
         fits_means=predictive.has_density and family.uncensored.fits_means,
         is_noiseless=simulations is not None and not ready and _repeats(*simulations[:2]),
         limits=limits,
@@ -161,7 +182,7 @@ def _weightless(returned: Family, simulations: Array | None, values: Array, grid
             # The mean of so few says nothing at such a point, so it is taken to lie among the others.
             return weightless(values, np.median(values, keepdims=True), scale) if np.any(simulations % 1) else nothing
     try:
-        found = returned.location_and_scale(grid, calls.source.batch(calls.theta))
+        found = returned.location_and_scale(grid, calls.forward.batch(calls.theta))
     except (TypeError, ValueError):
         return nothing  # Stacking the family will name the mistake.
     return nothing if found is None else weightless(values, *found)

@@ -24,7 +24,7 @@ def spread_rows(draws: Draws, rng: np.random.Generator) -> Array:
         cells = order.reshape(1 << level, -1)
         # Which half comes first is drawn anew in each cell (Owen 1995), or the draws would all lean one way.
         signed = keys[level % len(keys)][cells] * rng.choice([-1, 1], (len(cells), 1))
-        order = np.take_along_axis(cells, signed.argsort(axis=1, kind="stable"), axis=1)
+        order = np.take_along_axis(cells, signed.argpartition(cells.shape[1] // 2, axis=1), axis=1)
     cells = rng.permuted(order.reshape(1 << _LEVELS, -1), axis=1)
     reversed_bits = np.arange(1 << _LEVELS).reshape((2,) * _LEVELS).T.ravel()
     return rows[cells[reversed_bits].T.ravel()]

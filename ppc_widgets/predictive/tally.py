@@ -16,7 +16,7 @@ from .reading import Reading
 from .record import Comparison
 from .request import Request
 from .result import CheckResult
-from .setup import Setup
+from .setup import AVERAGED_DRAWS, Setup
 from .verdict import Test, Verdict, run_tests
 
 CollectorT = TypeVar("CollectorT", bound=Collector)
@@ -44,8 +44,10 @@ class Tally:
     def _uniformity(self, setup: Setup, count: int) -> Uniformity:
         scores = self.of(collectors.RandomisedResiduals if setup.predictive.has_steps else collectors.RealResiduals)
         assert isinstance(scores, collectors.Moments)
-        profile = pit.Profile(scores.mean, scores.variance, self.of(collectors.LocationAndScale).finish(), scores.first)
-        return pit.uniformity(profile, self.of(collectors.ReferenceDistances).finish(count).ravel())
+        moments = pit.ResidualMoments(
+            scores.mean, scores.variance, self.of(collectors.LocationAndScale).finish(), scores.first
+        )
+        return pit.uniformity(moments, self.of(collectors.ReferenceDistances).finish(count).ravel())
 
     def result(
         self, setup: Setup, request: Request, run: Run, notes: tuple[str, ...], objection: str = ""
@@ -76,7 +78,7 @@ class Tally:
             target=run.settings["n_replicates"],
             objection=objection,
         )
-        each = collectors.kept_sizes(setup)[1]
+        each = setup.kept.each
         return CheckResult(
             observed=setup.dataset,
             draws=draws,
@@ -103,7 +105,7 @@ class Tally:
             ),
             kept_per_draw=each,
             pointwise=self.of(collectors.Pointwise).finish(used),
-            fit_log_likelihood=fit[: collectors.PROFILED],
+            fit_log_likelihood=fit[:AVERAGED_DRAWS],
             reading=reading.report((*run.run_notes, *notes, *setup.notes, *draws.notes)),
         )
 

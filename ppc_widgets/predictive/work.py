@@ -1,19 +1,21 @@
 """What a worker computes: the statistics of real and synthetic data at a run of draws."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, partial
+from itertools import chain
 
 from numpy.random import Generator
 
 from ..arrays import Array
-from ..families.source import Source
+from ..families.forward import ForwardModel
 from ..inputs.dataset import Observed
 from ..inputs.grid import Grid
 from ..inputs.joint import Key, naming
 from ..jobs.errors import UserFunctionError
 from ..jobs.plan import Work
-from ..jobs.streams import stream
+from ..jobs.streams import streams
+from ..jobs.threads import side_by_side
 from ..statistics import Sample
 from .calls import Calls, Inputs
 from .collectors import COLLECTORS, Chunk, Collector, value_of
@@ -24,6 +26,7 @@ from .setup import PROBES, Setup, set_up
 from .together import TOGETHER, joined, set_up_together
 
 REPLICATES, STATISTICS, TRIAL, PILOT, ORDER, PRIOR = range(6)  # Lanes of random numbers.
+_LEAST_POINTS_FOR_THREADS = 200  # With fewer, most of the time goes to Python itself.
 Setups = dict[Key, Setup]  # One for each data set, and perhaps one for all of them `TOGETHER`.
 Pieces = list[tuple[Key, type[Collector], Array]]
 
@@ -32,15 +35,15 @@ Pieces = list[tuple[Key, type[Collector], Array]]
 class CheckWork(Work):
     """Each row is one draw, and has random streams of its own."""
 
-    source: Source
+    forward: ForwardModel
     request: Request
     is_fitted: bool
     seed: int
     ready: int = 0  # How many replicates were already made. Each is then the blob of its draw.
 
     def _calls(self, keys: Iterable[Key], lane: int, rows: range, inputs: Inputs) -> Calls:
-        generators = [stream(self.seed, lane, row) for row in rows]
-        return Calls(self.source, rows, inputs, generators, [key for key in keys if key != TOGETHER])
+        generators = streams(self.seed, lane, rows)
+        return Calls(self.forward, rows, inputs, generators, [key for key in keys if key != TOGETHER])
 
     def request_for(self, key: Key) -> Request:
         """In a joint check, the user's own log-likelihood is one of all the data sets."""
@@ -60,7 +63,7 @@ class CheckWork(Work):
                 sets = setup.predictive.predict(probes.of(key), setup.dataset.values)[0]
                 real[key] = self._with_context(sets, lambda: probes.generators)
         grids = {key: (setup.predictive.grid, setup.dataset.values) for key, setup in setups.items()}
-        self.source.verify_each(inputs.theta, grids, inputs.blobs)
+        self.forward.verify_each(inputs.theta, grids, inputs.blobs)
         if None not in setups:
             real[TOGETHER] = joined(probes.theta, [[sets] for sets in real.values()])
             setups = self._with_functions_of_all(setups, self._with_context(real[TOGETHER], lambda: probes.generators))
@@ -69,7 +72,7 @@ class CheckWork(Work):
                 self._try_log_likelihood(self.request_for(key), setup, real[key], inputs.theta)
                 setups[key] = self._try_statistics(setup, real[key])
         is_reusable = not (
-            any(item.predictive.pilot_draws for item in setups.values()) or self.source.convention.vectorize
+            any(item.predictive.pilot_draws for item in setups.values()) or self.forward.convention.vectorize
         )
         return setups, self._collect(setups, calls) if is_reusable else []
 
@@ -94,7 +97,7 @@ class CheckWork(Work):
 
     def _try_log_likelihood(self, request: Request, setup: Setup, real: Predicted, theta: Array) -> None:
         if function := request.log_likelihood:
-            convention, grid, data = self.source.convention, setup.dataset.grid, setup.dataset.values[None]
+            convention, grid, data = self.forward.convention, setup.dataset.grid, setup.dataset.values[None]
 
             def values(rows: slice) -> Array:
                 copies = grid.for_user(data.repeat(len(theta[rows]), 0))
@@ -131,21 +134,30 @@ class CheckWork(Work):
         return found
 
     def replicate(self, setups: Setups, rows: range, inputs: Inputs) -> Pieces:
-        return [
-            piece for calls in self._chunks(setups, REPLICATES, rows, inputs) for piece in self._collect(setups, calls)
-        ]
+        """The user's function is called on this thread. Where the rest is all the package's own, threads share it."""
+        is_large = sum(setup.dataset.grid.size for setup in setups.values()) >= _LEAST_POINTS_FOR_THREADS
+        is_ours = self.request.is_all_built_in and all(setup.is_thread_safe for setup in setups.values())
+        may_share = is_large and is_ours and len(rows) > chunk_of(setups)
+
+        def tasks() -> Iterator[Callable[[], Pieces]]:
+            for calls in self._chunks(setups, REPLICATES, rows, inputs):
+                for key in calls.keys:
+                    setups[key].predictive.call(calls)
+                yield partial(self._collect, setups, calls)
+
+        return list(chain.from_iterable(side_by_side(tasks()) if may_share else (task() for task in tasks())))
 
     def compare(self, context: tuple[Counterpart, dict[Key, Grid]], rows: range, inputs: None) -> dict[Key, str]:
         counterpart, grids = context
-        return counterpart.objection(self.source, grids)
+        return counterpart.objection(self.forward, grids)
 
     def _chunks(self, setups: Setups, lane: int, rows: range, inputs: Inputs) -> Iterable[Calls]:
-        size = 1 if lane == PILOT and self.source.convention.vectorize else chunk_of(setups)
+        size = 1 if lane == PILOT and self.forward.convention.vectorize else chunk_of(setups)
         for some in (slice(start, start + size) for start in range(0, len(rows), size)):
             yield self._calls(setups, lane, rows[some], inputs.take(some))
 
     def _collect(self, setups: Setups, calls: Calls) -> Pieces:
-        generators = cache(lambda: [stream(self.seed, STATISTICS, row) for row in calls.rows])
+        generators = cache(lambda: streams(self.seed, STATISTICS, calls.rows))
         found: Pieces = []
 
         def collect(key: Key, real: Predicted, replicates: Iterable[Predicted]) -> None:
@@ -174,7 +186,7 @@ class CheckWork(Work):
 
     def _with_context(self, sets: Predicted, generators: Callable[[], Sequence[Generator]]) -> Predicted:
         """Add what the user's own statistics are called with."""
-        sets.generators, sets.convention = generators, self.source.convention
+        sets.generators, sets.convention = generators, self.forward.convention
         return sets
 
 

@@ -8,8 +8,8 @@ import numpy as np
 
 from ..arrays import Array, Rows
 from ..families.either_form import is_untried
+from ..families.forward import ForwardModel, unambiguous_count
 from ..families.priors import Prior
-from ..families.source import Source, unambiguous_count
 from ..inputs.draws import Draws
 from ..inputs.grid import Grid
 from ..inputs.numbers import as_numbers
@@ -29,7 +29,7 @@ _FARTHEST = 8.0  # Prior scores beyond this have no weight, and their quantiles 
 
 @dataclass
 class RefinementWork(Work):
-    source: Source
+    forward: ForwardModel
     summary: Any
     data: Array
     grid: Grid
@@ -37,7 +37,7 @@ class RefinementWork(Work):
 
     @property
     def block(self) -> int:
-        most = int(np.clip((1 << 16) // self.grid.size, 1, 100 if self.source.convention.vectorize else 20))
+        most = int(np.clip((1 << 16) // self.grid.size, 1, 100 if self.forward.convention.vectorize else 20))
         return unambiguous_count(most, self.grid)
 
     def _summarise(self, data_sets: Array, theta: Any, length: int | None = None) -> Array:
@@ -57,19 +57,19 @@ class RefinementWork(Work):
         observed = self._summarise(self.data[None], [None])[0]
         if not (len(observed) and np.isfinite(observed).all()):
             raise ValueError(f"summary(data) is {observed} for the real data; expected finite numbers.")
-        family = self.source.evaluate(theta[:1], self.grid, stream(self.seed, TRIAL))
+        family = self.forward.evaluate(theta[:1], self.grid, stream(self.seed, TRIAL))
         family.check_data(family.support.rounded(self.data), self.grid)
-        self.source.verify(theta, self.grid, self.data)
+        self.forward.verify(theta, self.grid, self.data)
         return observed
 
     def simulate(self, observed: Array, rows: range, theta: Array) -> Array:
-        if is_untried(self.source.function):
+        if is_untried(self.forward.function):
             with suppress(UserFunctionError):
                 self.trial(None, rows, theta[:1])
         summaries = []
         for offset in range(0, len(rows), self.block):
             block = theta[offset : offset + self.block]
-            data_sets = self.source.simulate(block, self.grid, stream(self.seed, SIMULATIONS, rows[offset]))
+            data_sets = self.forward.simulate(block, self.grid, stream(self.seed, SIMULATIONS, rows[offset]))
             with np.errstate(all="ignore"):  # Proposals reach far; what is not finite is counted.
                 summaries.append(self._summarise(data_sets, block, len(observed)))
         return np.concatenate(summaries)
@@ -193,7 +193,7 @@ class RefinementPlan(Plan[RefinementResult]):
             settings={
                 "n_simulations": self.target,
                 "keep": self._keep,
-                "vectorize": self.work.source.convention.vectorize,
+                "vectorize": self.work.forward.convention.vectorize,
             },
         )
         found = doubts(evidence)

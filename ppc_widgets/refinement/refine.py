@@ -6,8 +6,8 @@ from typing import Any, Literal, Unpack, overload
 
 from ..families.convention import Convention, require_function
 from ..families.either_form import in_either_form
+from ..families.forward import ForwardModel
 from ..families.priors import Prior
-from ..families.source import Source
 from ..inputs.joint import end_to_end, observe_all
 from ..jobs.job import Job
 from ..jobs.launch import RunOptions, launch
@@ -101,7 +101,7 @@ def refine(
     keep = positive_count(keep, "keep", least=10, most=100_000)
     target = positive_count(n_simulations, "n_simulations (at least twice keep)", least=2 * keep)
     values, grid = end_to_end(observe_all(data))
-    source = Source.choose(model, simulate, Convention(vectorize=bool(vectorize)))
-    source = replace(source, function=in_either_form(source.function, factors.fields))
-    work = RefinementWork(source, summary, values, grid, seed_from(rng))
+    forward = ForwardModel.choose(model, simulate, Convention(vectorize=bool(vectorize)))
+    forward = replace(forward, function=in_either_form(forward.function, factors.fields))
+    work = RefinementWork(forward, summary, values, grid, seed_from(rng))
     return launch(RefinementPlan(work, factors, target, keep), workers, progress, background)

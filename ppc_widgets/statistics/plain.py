@@ -12,12 +12,17 @@ class Plain(Statistic):
     is_summary = True
 
 
+def _of_each_row(extreme: np.ufunc, rows: Array) -> Array:
+    """As `extreme.reduce(rows, axis=1)`, but twice as quick on short rows."""
+    return extreme.reduceat(rows.ravel(), np.arange(0, rows.size, rows.shape[1]))
+
+
 @built_in
 class Mean(Plain):
     label = "mean of the data"
 
     def value(self, sample: Sample) -> Array:
-        return np.add.reduce(sample.data, axis=1) / sample.scope.size
+        return sample.mean
 
 
 @built_in
@@ -33,8 +38,12 @@ class Var(Plain):
     label = "variance of the data"
 
     def value(self, sample: Sample) -> Array:
-        centred = sample.data - Mean().value(sample)[:, None]
-        return np.vecdot(centred, centred) / sample.scope.size
+        """mean(y²) − mean(y)², which is quick; from centred values in rows where that would cancel four digits."""
+        data, squared_mean = sample.data, np.square(sample.mean)
+        variance = np.vecdot(data, data) / sample.scope.size - squared_mean
+        if (cancels := ~(variance > 1e-4 * squared_mean)).any():
+            variance[cancels] = data[cancels].var(axis=1)
+        return variance
 
 
 @built_in
@@ -50,7 +59,7 @@ class Min(Plain):
     label = "smallest value"
 
     def value(self, sample: Sample) -> Array:
-        return sample.data.min(axis=1)
+        return _of_each_row(np.minimum, sample.data)
 
 
 @built_in
@@ -58,7 +67,7 @@ class Max(Plain):
     label = "largest value"
 
     def value(self, sample: Sample) -> Array:
-        return sample.data.max(axis=1)
+        return _of_each_row(np.maximum, sample.data)
 
 
 @built_in

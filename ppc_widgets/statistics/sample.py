@@ -2,12 +2,12 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from functools import cached_property
 
 import numpy as np
 from numpy.random import Generator
 
 from ..arrays import Array
+from ..caching import cached_property
 from ..families.convention import Convention
 from .scope import Scope
 
@@ -67,6 +67,11 @@ class Sample:
     def data(self) -> Array:
         """The values. The real data are a single row, which broadcasts against the rest."""
         return self._rows(self.data_sets.data)
+
+    @cached_property
+    def mean(self) -> Array:
+        """Of the values, `(rows,)`."""
+        return np.add.reduce(self.data, axis=1) / self.scope.size
 
     @cached_property
     def theta(self) -> Array:

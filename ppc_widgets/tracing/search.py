@@ -8,7 +8,7 @@ from ..arrays import Array
 from ..families.parameters import BadParameterError
 from ..inputs.grid import Grid
 from ..inputs.joint import Key
-from ..jobs.generators import globals_restorer
+from ..jobs.generators import GlobalStates
 from .description import describe
 from .function import SamplersFunction
 from .model import ReadModel
@@ -43,7 +43,7 @@ class Reading:
 
 def read_model(function: SamplersFunction, points: Points) -> Reading:
     """Raises `UnreadableError`, unless what was read holds against the real function."""
-    restore = globals_restorer()
+    restore = GlobalStates().restore
     try:
         with np.errstate(all="ignore"):
             return verified_reading(function, points)

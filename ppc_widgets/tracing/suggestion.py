@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from ..jobs.generators import globals_restorer
+from ..jobs.generators import GlobalStates
 from .description import variables
 from .function import SamplersFunction
 from .points import Points
@@ -26,7 +26,7 @@ def suggest_data(function: SamplersFunction, offered: Mapping[str, Any]) -> tupl
     arrays = {name: numbers for name, value in offered.items() if (numbers := numbers_in(value)) is not None}
     used = [name for name, numbers in arrays.items() if any(_holds(item, numbers) for item in reached)]
     chosen: dict[Any, Any] = {}
-    unnormalised, deadline, restore = [], time.monotonic() + _PATIENCE, globals_restorer()
+    unnormalised, deadline, restore = [], time.monotonic() + _PATIENCE, GlobalStates().restore
     for name in sorted(used, key=lambda name: _unlikeliness(name, arrays[name])):
         if time.monotonic() > deadline:
             break

@@ -23,23 +23,35 @@ class Pool:
         The pool's largest value has a say in the scale of its own tail. `as_member` gives any larger one the same say,
         which is fair in a test, but levels off. Without it, tails fall on, and can rank strong tensions.
         """
-        return _upper_tail(self._sorted, values, as_member), _upper_tail(-self._sorted[::-1], -values, as_member)
+        below, up_to = (np.searchsorted(self._sorted, values, side) for side in ("left", "right"))
+        return self._tails(values, below, up_to, as_member)
+
+    def _tails(self, values: Array, below: Array, up_to: Array, as_member: bool) -> tuple[Array, Array]:
+        pool = self._sorted
+        return _upper_tail(pool, values, len(pool) - below, as_member), _upper_tail(
+            -pool[::-1], -values, up_to, as_member
+        )
 
     def own_tails(self) -> Array:
-        """`tails` of the pool's own values, in their order. Sorted keys are searched much faster."""
+        """`tails` of the pool's own values, in their order."""
+        edges = np.flatnonzero(np.concatenate([[True], self._sorted[1:] != self._sorted[:-1], [True]]))
+        ties = edges[1:] - edges[:-1]
         tails = np.empty((2, len(self._sorted)))
-        tails[:, self._order] = self.tails(self._sorted)
+        tails[:, self._order] = self._tails(self._sorted, edges[:-1].repeat(ties), edges[1:].repeat(ties), True)
         return tails
 
 
-def _upper_tail(pool: Array, values: Array, as_member: bool) -> Array:
-    """Past the largest few of the sorted pool an exponential takes over, so "far beyond all" outranks "just beyond"."""
+def _upper_tail(pool: Array, values: Array, as_high: Array, as_member: bool) -> Array:
+    """From how many of the sorted pool are `as_high` as each value.
+
+    Past the largest few an exponential takes over, so that "far beyond all" outranks "just beyond".
+    """
     count = len(pool)
-    tail = (count - np.searchsorted(pool, values) + 0.5) / (count + 1)
+    tail = (as_high + 0.5) / (count + 1)
     top = min(max(8, count // 100), count - 1)
     threshold = pool[-top - 1]
     if np.isfinite(threshold) and np.isfinite(pool[-1]) and top and pool[-top] > threshold:
-        beyond = values > pool[-min(top, 4)]
+        beyond = np.flatnonzero(values > pool[-min(top, 4)])
         farthest = np.minimum(values[beyond], _LARGEST, dtype=float)
         scale = (pool[-top:] - threshold).mean() + as_member * np.maximum(farthest - pool[-1], 0) / top
         start = (min(top, 4) - 0.5) / (count + 1)
@@ -48,7 +60,10 @@ def _upper_tail(pool: Array, values: Array, as_member: bool) -> Array:
 
 
 def joint_pvalue(observed: Array, simulated: Array, weights: Array) -> float:
-    """One p-value from `observed` ones, judged by rows of `simulated` ones that have the same dependence."""
+    """One p-value from `observed` ones, judged by rows of `simulated` ones that have the same dependence.
+
+    The rows are ranked by Σ weight / √p, in which one strong tension counts, and so do several weak ones.
+    """
     score, scores = observed**-_SHARPNESS @ weights, simulated**-_SHARPNESS @ weights
     return rank_pvalue(scores >= score)
 

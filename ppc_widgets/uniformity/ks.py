@@ -79,3 +79,22 @@ def reference_test(values: Array, reference: Array) -> Uniformity:
     distance = ks_distance(values)
     pvalue = rank_pvalue(reference >= distance)
     return Uniformity(values, distance, pvalue, float(np.quantile(reference, 1 - LEVEL)))
+
+
+def normal_reference_test(values: Array, ordered: Array) -> Uniformity:
+    """`reference_test` against the distances of sorted normal scores, `(sets, points)`, rescaled to the same size.
+
+    Φ is costly, so distances are worked out only for the sets that may lie beyond the band.
+    """
+    distance, scale = ks_distance(values), stephens_scale(ordered.shape[1]) / stephens_scale(len(values))
+    inside_band = float(np.quantile(normal_ks_distance(ordered[:200]), 1 - 3 * LEVEL))
+    highest = np.sort(normal_ks_distance(ordered[_reaches(ordered, inside_band)]))
+    band = highest[-min(len(highest), round(LEVEL * len(ordered)))] * scale
+    return Uniformity(values, distance, rank_pvalue(_reaches(ordered, distance / scale)), float(band))
+
+
+def _reaches(ordered: Array, distance: float) -> Array:
+    """Whether each sorted row's KS distance from the standard normal is at least `distance`."""
+    steps = np.linspace(0, 1, ordered.shape[1] + 1)
+    low, high = special.ndtri(np.clip([steps[1:] - distance, steps[:-1] + distance], 0, 1))
+    return ((ordered <= low) | (ordered >= high)).any(axis=1)

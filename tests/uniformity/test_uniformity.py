@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from ppc_widgets.uniformity.combine import Pool, simes_pvalue
-from ppc_widgets.uniformity.ks import normal_ks_distance, randomised_rank, textbook_test
+from ppc_widgets.uniformity.ks import normal_ks_distance, normal_reference_test, randomised_rank, textbook_test
 
 
 @given(st.integers(1, 3000), st.floats(-3, 3), st.floats(0.01, 5))
@@ -38,3 +38,13 @@ def test_tails_are_monotonic_and_never_zero(pool):
 
 def test_simes_rule():
     assert simes_pvalue(np.array([0.5, 0.03, 0.04]), np.ones(3)) == pytest.approx(0.06)
+
+
+@pytest.mark.parametrize("points", [1, 2, 7, 100])
+def test_the_quick_reference_test_is_the_plain_one(points):
+    rng = np.random.default_rng(points)
+    ordered, values = np.sort(rng.normal(size=(4000, points))), rng.random(points)
+    distances = stats.ks_1samp(ordered, stats.norm.cdf, axis=1, method="asymp").statistic
+    found = normal_reference_test(values, ordered)
+    assert found.pvalue == (np.sum(distances >= found.distance) + 1) / 4001
+    assert found.band == pytest.approx(np.sort(distances)[-200])

@@ -37,7 +37,7 @@ def _is_data(output: Any) -> bool:
 
 
 @dataclass(frozen=True)
-class Source:
+class ForwardModel:
     """Where synthetic data come from: `function(theta, rng)` gives a data set, or the distribution of one."""
 
     function: Callable[..., Any]
@@ -49,7 +49,7 @@ class Source:
     @staticmethod
     def choose(
         model: Any, simulate: Any, convention: Convention, has_parameters: bool = True, has_blobs: bool | None = None
-    ) -> "Source":
+    ) -> "ForwardModel":
         """`has_blobs` is `None` where the method has no use for blobs."""
         if (model is None) == (simulate is None):
             raise TypeError(
@@ -58,10 +58,10 @@ class Source:
             )
         if model is None:
             role = getattr(simulate, "role", "simulate")
-            return Source(simulate, role, convention, _takes_blobs(simulate, role, has_blobs, "theta", "rng"))
+            return ForwardModel(simulate, role, convention, _takes_blobs(simulate, role, has_blobs, "theta", "rng"))
         if not has_parameters and callable(model) and not is_distribution(model) and required_arguments(model) == 0:
-            return Model(_WithoutTheta(model), "model", convention)
-        return Model(model, "model", convention, _takes_blobs(model, "model", has_blobs, "theta"))
+            return DistributionModel(_WithoutTheta(model), "model", convention)
+        return DistributionModel(model, "model", convention, _takes_blobs(model, "model", has_blobs, "theta"))
 
     def _call(self, theta: Any, rng: Generator, *blobs: Any) -> Any:
         return self.function(theta, rng, *blobs)
@@ -198,7 +198,7 @@ class Source:
         return grid.restore(np.asarray(data[0, 0], float)), None if is_simulated else grid
 
 
-class Model(Source):
+class DistributionModel(ForwardModel):
     """`function(theta)`, which must give a distribution."""
 
     def _call(self, theta: Any, rng: Generator, *blobs: Any) -> Any:

@@ -15,22 +15,25 @@ from . import turns
 from .frozen import FrozenCopy
 from .plan import Work
 from .task import Outcome, Program, Task
+from .threads import allowing
 
 Wait = Callable[[Future[Any]], Any]  # Gives a future's result, or raises when the job is stopped.
 _GRACE_SECONDS = 0.3
 
 
-class Caller:
+class InProcess:
     """For a blocking call: the user's functions as they are, on the calling thread or the user's thread pool."""
 
     note = ""
 
-    def __init__(self, work: Work, threads: Executor | None = None) -> None:
-        self.program, self._threads = Program.of(work), threads
+    def __init__(self, work: Work, threads: Executor | None = None, cores: int = 1) -> None:
+        """`cores` may be used for the package's own arithmetic."""
+        self.program, self._threads, self._cores = Program.of(work), threads, cores
 
     def run(self, task: Task, context: Any, wait_for: Wait) -> Outcome:
         call = partial(self.program.run, task, context, capture=False)
-        return wait_for(self._threads.submit(call)) if self._threads else call()
+        with allowing(self._cores):
+            return wait_for(self._threads.submit(call)) if self._threads else call()
 
     def expect_globals(self, used: bool) -> None:
         """Learn from a worker whether the functions draw from `np.random` or `random`."""
@@ -85,7 +88,7 @@ class _Errands:
         self._calls.put(None)
 
 
-class BackgroundCaller(Caller):
+class InBackground(InProcess):
     """For a background job. It stays out of the user's way as far as the functions allow, in three steps:
 
     1. A thread of its own calls a frozen copy, which later cells cannot change.
