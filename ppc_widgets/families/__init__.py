@@ -3,9 +3,10 @@
 from .base import Family
 from .censored import Censored
 from .continuous import PowerSpectrum, StudentT
-from .counts import Binomial, Multinomial, NegativeBinomial, Poisson
+from .counts import Binomial, NegativeBinomial, Poisson
 from .gaussian import MultivariateNormal, Normal
 from .mixture import Mixture
+from .multinomial import Multinomial
 from .parameters import COUNT, NON_NEGATIVE, Location, Positive, Probability, Scale
 from .truncated import Truncated
 

@@ -1,7 +1,7 @@
 """What every distribution of the data offers."""
 
 import dataclasses
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, ClassVar, Self, dataclass_transform, get_type_hints
 
 import numpy as np
@@ -12,6 +12,7 @@ from ..inputs.numbers import private_copy, unit_of
 from .intervals import draw_within
 from .parameters import REAL, BadParameterError, Parameter
 from .residuals import quantile_residuals
+from .shortcuts import MANY_POINTS
 
 
 @dataclass_transform(eq_default=False)
@@ -89,7 +90,12 @@ class Family:
         A value with a probability of its own covers a whole step of F. It is put at `place`, from 0 to 1, within that
         step or, without a `place`, gets the mean z over the step.
         """
-        return quantile_residuals(self, y, place)
+        is_many = np.ndim(y) == 3 and y.shape[-1] >= MANY_POINTS and (place is None or not self.support.whole)
+        if not (is_many and self.is_built_in) or (z := self.quick_residuals(y)) is None:
+            return quantile_residuals(self, y, place)
+        if (is_poor := ~np.isfinite(z)).any():
+            z[is_poor] = quantile_residuals(self.at_points(is_poor), np.broadcast_to(y, z.shape)[is_poor], None)
+        return z
 
     def from_residuals(self, z: Array) -> Array:
         """F⁻¹(Φ(z)). Override it to make limits and truncation quicker: where it is NaN, F is inverted by bisection."""
@@ -117,9 +123,27 @@ class Family:
         return [vars(self)[name] for name in self._parameters]
 
     @property
-    def is_thread_safe(self) -> bool:
-        """Whether its methods are the package's own NumPy code, and change nothing that draws share."""
+    def is_built_in(self) -> bool:
+        """Whether its methods are the package's own NumPy code, which threads and short cuts can be trusted with."""
         return type(self).__module__.startswith(f"{__package__}.") and self._is_pure
+
+    def quick_residuals(self, y: Array) -> Array | None:
+        """Those of many points, by one of the `shortcuts`; NaN wherever it is poor."""
+        return None
+
+    def count_probabilities(self) -> Iterator[Array] | None:
+        """P(Y = 0), P(Y = 1), … at each point, where one follows quickly from the last."""
+        return None
+
+    def sample_each(self, generators: Sequence[np.random.Generator], count: int, points: int) -> Array:
+        """`(draws, count, points)`, with each draw's data sets from its own generator."""
+        rows = [self.at_draw(draw).sample(rng, (1, count, points)) for draw, rng in enumerate(generators)]
+        data = np.concatenate(rows, dtype=float) if len(rows) > 1 else np.asarray(rows[0], float)
+        if data.shape != (len(rows), count, points):
+            raise ValueError(
+                f"{self.name}.sample gave shape {np.shape(rows[0])}; expected the shape that it was given."
+            )
+        return data
 
     def _with(self, **values: Any) -> Self:
         changed = object.__new__(type(self))
@@ -146,6 +170,11 @@ class Family:
     def at_points(self, mask: Array) -> "Family":
         """For flat data, `y[mask]`, without computing the rest."""
         return self._with(**{name: np.broadcast_to(vars(self)[name], mask.shape)[mask] for name in self._parameters})
+
+    def at_columns(self, points: Array) -> Self:
+        """For `y[..., points]`."""
+        varying = (name for name in self._parameters if vars(self)[name].shape[-1] > 1)
+        return self._with(**{name: vars(self)[name].take(points, axis=-1) for name in varying})
 
     def within(self, uniform: Array, low: Array, high: Array) -> Array:
         """From flat `uniform` numbers, draws that lie from `low` to `high`; NaN where that has no probability."""

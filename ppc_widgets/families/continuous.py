@@ -1,5 +1,6 @@
 """Continuous families other than the Gaussians."""
 
+from collections.abc import Callable
 from typing import Annotated, Any
 
 import numpy as np
@@ -8,9 +9,16 @@ from scipy import special
 
 from ..arrays import Array, Shape
 from .base import Family
+from .counts import times_log
 from .parameters import NON_NEGATIVE, POSITIVE, Location, Parameter, Positive, Scale
+from .shortcuts import gamma_residuals, student_residuals
 
-_MANY_POINTS, _NODES = 500, 128
+
+def _draw_by_draw(residuals: Callable[[Array, float], Array], values: Array, shape: Array) -> Array | None:
+    """A table serves one value of a `shape` parameter, so that must be the same at all points."""
+    if np.shape(shape)[1:] != (1, 1):
+        return None
+    return np.array([residuals(rows, float(own.flat[0])) for rows, own in zip(*np.broadcast_arrays(values, shape))])
 
 
 class StudentT(Family):
@@ -36,25 +44,14 @@ class StudentT(Family):
     def sf(self, y: Array) -> Array:
         return special.stdtr(self.df, (self.loc - y) / self.scale)
 
-    def residuals(self, y: Array, place: Array | None = None) -> Array:
-        if y.ndim != 3 or y.shape[-1] < _MANY_POINTS or np.shape(self.df)[1:] != (1, 1):
-            return super().residuals(y)
-        t, df = np.broadcast_arrays((y - self.loc) / self.scale, self.df)
-        return np.array([_t_scores(own.flat[0], rows) for own, rows in zip(df, t)])
+    def quick_residuals(self, y: Array) -> Array | None:
+        return _draw_by_draw(student_residuals, (y - self.loc) / self.scale, self.df)
 
     def from_residuals(self, z: Array) -> Array:
         return self.loc - np.sign(z) * self.scale * special.stdtrit(self.df, special.ndtr(-abs(z)))
 
     def sample(self, rng: Generator, shape: Shape) -> Array:
         return self.loc + self.scale * rng.standard_t(self.df, shape)
-
-
-def _t_scores(df: float, t: Array) -> Array:
-    """Φ⁻¹(F(t)) to 10⁻⁵, from a table: it is nearly linear in w = √ln(1 + t² / df)."""
-    places = np.sqrt(np.log1p(np.square(t.clip(-1e100, 1e100)) / df)) * _NODES
-    nodes = np.sqrt(df * np.expm1(np.square(np.arange(int(places.max()) + 2) / _NODES)))
-    table, at = -StudentT(df, 0.0, 1.0).residuals(-nodes), places.astype(np.intp)
-    return np.copysign(table.take(at) + (places - at) * np.diff(table).take(at), t)
 
 
 class PowerSpectrum(Family):
@@ -79,7 +76,7 @@ class PowerSpectrum(Family):
 
     def log_density(self, y: Array) -> Array:
         rate = self.segments / self.spectrum
-        powers = 0.0 if self._is_exponential else special.xlogy(self.segments - 1, y * rate)
+        powers = 0.0 if self._is_exponential else times_log(self.segments - 1, y * rate)
         return powers - y * rate + np.log(rate) - special.gammaln(self.segments)
 
     def cdf(self, y: Array) -> Array:
@@ -88,6 +85,9 @@ class PowerSpectrum(Family):
 
     def sf(self, y: Array) -> Array:
         return special.gammaincc(self.segments, y * self.segments / self.spectrum)
+
+    def quick_residuals(self, y: Array) -> Array | None:
+        return _draw_by_draw(gamma_residuals, y / self.spectrum, self.segments)
 
     def sample(self, rng: Generator, shape: Shape) -> Array:
         if self._is_exponential:

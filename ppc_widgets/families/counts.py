@@ -1,7 +1,7 @@
 """Families of whole numbers."""
 
-from collections.abc import Sequence
-from typing import Self
+import itertools
+from collections.abc import Callable, Iterator
 
 import numpy as np
 from numpy.random import Generator
@@ -9,11 +9,11 @@ from scipy import special
 
 from ..arrays import Array, Shape
 from ..inputs.grid import Grid
-from .base import Family, setting
-from .parameters import COUNT, BadParameterError, Positive, Probability, Rate, Trials
+from .base import Family
+from .parameters import COUNT, Positive, Probability, Rate, Trials
+from .shortcuts import count_residuals
 
 _LOG_FACTORIALS = special.gammaln(np.arange(4096) + 1)
-_MANY_POINTS, _HIGH_MEAN, _FAR = 500, 100, 5
 
 
 def log_factorial(counts: Array) -> Array:
@@ -24,10 +24,19 @@ def log_factorial(counts: Array) -> Array:
     return special.gammaln(counts + 1)
 
 
-def _times_log(counts: Array, probability: Array) -> Array:
+def times_log(counts: Array, probability: Array) -> Array:
     """`xlogy`, on NumPy's much faster logarithm."""
     with np.errstate(invalid="ignore", divide="ignore"):
-        return np.where(counts == 0, 0.0, counts * np.log(probability))
+        logs = np.log(probability)
+        return counts * logs if np.isfinite(logs).all() else np.where(counts == 0, 0.0, counts * logs)
+
+
+def _by_ratios(log_first: Array, odds: Array, factor: Callable[[int], Array | float]) -> Iterator[Array]:
+    """P(0), P(1), … where P(k) = P(k − 1) × odds × factor(k). In logs, since P(0) may underflow."""
+    logs, log_odds = log_first, np.log(odds)
+    for count in itertools.count(1):
+        yield np.exp(logs)
+        logs = logs + log_odds + np.log(factor(count))
 
 
 class Poisson(Family):
@@ -44,7 +53,7 @@ class Poisson(Family):
     fits_means = True
 
     def log_density(self, y: Array) -> Array:
-        return _times_log(y, self.mean) - self.mean - log_factorial(y)
+        return times_log(y, self.mean) - self.mean - log_factorial(y)
 
     def cdf(self, y: Array) -> Array:
         return special.pdtr(y, self.mean)
@@ -52,20 +61,11 @@ class Poisson(Family):
     def sf(self, y: Array) -> Array:
         return special.pdtrc(y, self.mean)
 
-    def residuals(self, y: Array, place: Array | None = None) -> Array:
-        """Many high counts take a series in the signed root deviance r: z = r (1 − 1 / 9μ) + 1 / 6√μ.
+    def quick_residuals(self, y: Array) -> Array | None:
+        return count_residuals(y, self.mean)
 
-        It is off by about 0.07 r² / μ^1.5, which is 10⁻⁴ for a typical point at the least μ. Tails stay exact.
-        """
-        if place is not None or y.ndim != 3 or y.shape[-1] < _MANY_POINTS or np.max(self.mean) < _HIGH_MEAN:
-            return super().residuals(y, place)
-        with np.errstate(all="ignore"):
-            gaps = y - self.mean
-            root = np.copysign(np.sqrt(2 * abs(y * np.log1p(gaps / self.mean) - gaps)), gaps)
-            z = root * (1 - 1 / (9 * self.mean)) + 1 / (6 * np.sqrt(self.mean))
-        if (is_rough := ~(abs(root) < _FAR) | (self.mean < _HIGH_MEAN)).any():
-            z[is_rough] = self.at_points(is_rough).residuals(np.broadcast_to(y, z.shape)[is_rough])
-        return z
+    def count_probabilities(self) -> Iterator[Array]:
+        return _by_ratios(-self.mean, self.mean, lambda count: 1 / count)
 
     def sample(self, rng: Generator, shape: Shape) -> Array:
         return rng.poisson(self.mean, shape)
@@ -86,8 +86,22 @@ class NegativeBinomial(Family):
 
     def log_density(self, y: Array) -> Array:
         mean, shape = self.mean, self.shape
-        ways = -special.betaln(shape, y + 1) - np.log(shape + y)
-        return np.where(y < 0, -np.inf, ways - shape * np.log1p(mean / shape) + _times_log(y, mean / (mean + shape)))
+        return self._log_ways(y) - shape * np.log1p(mean / shape) + times_log(np.maximum(y, 0), mean / (mean + shape))
+
+    def _log_ways(self, y: Array) -> Array:
+        """ln Γ(y + shape) / (y! Γ(shape)). Where all points share the shape, each count's is worked out once."""
+        if np.ndim(y) == 3 and np.shape(self.shape)[1:] == (1, 1) and y.min() >= 0 and y.max() < y[0].size / 4:
+            table = self._log_ways(np.arange(y.max() + 1))
+            return table.take(y.astype(np.intp) + np.arange(len(table))[:, None, None] * table.shape[-1])
+        with np.errstate(invalid="ignore", divide="ignore"):
+            return np.where(y < 0, -np.inf, -special.betaln(self.shape, y + 1) - np.log(self.shape + y))
+
+    def quick_residuals(self, y: Array) -> Array | None:
+        return count_residuals(y, self.mean, self.shape)
+
+    def count_probabilities(self) -> Iterator[Array]:
+        mean, shape = self.mean, self.shape
+        return _by_ratios(-shape * np.log1p(mean / shape), mean / (mean + shape), lambda k: (shape + k - 1) / k)
 
     def cdf(self, y: Array) -> Array:
         return special.betainc(self.shape, y + 1, self.shape / (self.mean + self.shape))
@@ -125,7 +139,14 @@ class Binomial(Family):
 
     def log_density(self, y: Array) -> Array:
         ways = log_factorial(self.n) - log_factorial(y) - log_factorial(self.n - y)
-        return ways + _times_log(y, self.p) + _times_log(np.maximum(self.n - y, 0), 1 - self.p)
+        return ways + times_log(y, self.p) + times_log(np.maximum(self.n - y, 0), 1 - self.p)
+
+    def quick_residuals(self, y: Array) -> Array | None:
+        return count_residuals(y, self.n * self.p, -self.n)
+
+    def count_probabilities(self) -> Iterator[Array]:
+        p = np.minimum(self.p, np.nextafter(1, 0))
+        return _by_ratios(self.n * np.log1p(-p), p / (1 - p), lambda k: np.maximum(self.n - k + 1, 0) / k)
 
     def cdf(self, y: Array) -> Array:
         return np.where(y < self.n, special.betainc(np.maximum(self.n - y, 1), y + 1, 1 - self.p), 1.0)
@@ -134,92 +155,6 @@ class Binomial(Family):
         return np.where(y < self.n, special.betainc(y + 1, np.maximum(self.n - y, 1), self.p), 0.0)
 
     def sample(self, rng: Generator, shape: Shape) -> Array:
-        return rng.binomial(np.asarray(self.n, np.int64), self.p, shape)
-
-
-class Multinomial(Family):
-    """`n` trials shared among the categories along the data's last axis.
-
-    >>> def fair_die(theta):
-    ...     return Multinomial(10, [1 / 6] * 6)
-    """
-
-    n: Trials
-    p: Probability
-
-    support = COUNT
-
-    def own_shape(self) -> Shape:
-        return np.broadcast_shapes((*np.shape(self.n), 1), np.shape(self.p))
-
-    def stack(self, families: Sequence[Self], grid: Grid, batch: int | None) -> Family:
-        trials = [family.n for family in families]
-        if np.ndim(trials[0]) == len(grid.shape) + bool(batch) and np.shape(trials[0])[-1] == 1:
-            trials = [np.asarray(value)[..., 0] for value in trials]
-        n = COUNT.rounded(self._parameters["n"].stack(trials, grid, grid.shape[:-1], batch))[:, None, ..., None]
-        if (bad := COUNT.violations(n)) is not None:
-            raise BadParameterError(f"n is {n[bad][0]}; expected {COUNT.words}", np.argwhere(bad)[0, 0])
-        flat = self._parameters["p"].per_point([family.p for family in families], grid, batch)
-        p = grid.restore(np.broadcast_to(flat, (len(flat), 1, grid.size)), 0.0)
-        total, is_complete = p.sum(axis=-1, keepdims=True), _is_complete(grid)
-        if (bad := (total > 1 + 1e-5) | (is_complete & (total < 1 - 1e-5))).any():
-            raise BadParameterError(
-                f"p sums to {total[bad][0]}; expected 1. Divide it by its sum", np.argwhere(bad)[0, 0]
-            )
-        unseen = np.where(is_complete, 0.0, np.maximum(1 - total, 0))
-        return _FlatMultinomial(n, np.concatenate([unseen, p], axis=-1) / (total + unseen), grid)
-
-
-def _is_complete(grid: Grid) -> Array:
-    """Whether each set of categories is free of gaps."""
-    return grid.restore(np.ones(grid.size), 0.0).min(axis=-1, keepdims=True) > 0
-
-
-class _FlatMultinomial(Family):
-    """A multinomial of the points that are present. Those in gaps are merged into a first, unseen category."""
-
-    n: Trials
-    p: Probability
-    grid: Grid = setting()
-
-    name = "Multinomial"
-    support = COUNT
-    is_independent = False
-
-    def check_data(self, data: Array, grid: Grid) -> None:
-        super().check_data(data, grid)
-        totals = grid.restore(data, 0.0).sum(axis=-1, keepdims=True)
-        n = np.broadcast_to(self.n[0, 0], totals.shape)
-        if (bad := (totals > n) | (_is_complete(grid) & (totals < n))).any():
-            raise ValueError(
-                f"The counts sum to {totals[bad][0]:g} along the last axis, but Multinomial has n = {n[bad][0]:g}; "
-                "expected the same number."
-            )
-
-    def sample(self, rng: Generator, shape: Shape) -> Array:
-        counts = rng.multinomial(self.n[..., 0].astype(np.int64), self.p, (*shape[:-1], *self.grid.shape[:-1]))
-        return self.grid.flatten(counts[..., 1:])
-
-    def fitted_values(self, typical: float) -> Array:
-        return self.grid.flatten(self.n * self.p[..., 1:])
-
-    def _in_turn(self, y: Array) -> Binomial:
-        """Each count is binomial given those before it, and these residuals are independent."""
-        counts, p = self.grid.restore(y, 0.0), self.p
-        trials_left = np.maximum(self.n - (counts.cumsum(axis=-1) - counts), 0)
-        chance_left = p[..., :0:-1].cumsum(axis=-1)[..., ::-1] + p[..., :1]
-        chance = np.divide(p[..., 1:], chance_left, out=np.zeros(chance_left.shape), where=chance_left > 0)
-        return Binomial(self.grid.flatten(trials_left), self.grid.flatten(chance))
-
-    def log_likelihood(self, y: Array) -> Array:
-        counts, n, p = self.grid.restore(y, 0.0), self.n, self.p
-        unseen = n - counts.sum(axis=-1, keepdims=True)
-        rest = log_factorial(n) + _times_log(unseen.clip(0), p[..., :1]) - log_factorial(unseen)
-        terms = (_times_log(counts, p[..., 1:]) - log_factorial(counts)).sum(axis=-1, keepdims=True) + rest
-        return terms.reshape(*terms.shape[:2], -1).sum(axis=-1)
-
-    def log_density(self, y: Array) -> Array:
-        return self._in_turn(y).log_density(y)
-
-    def residuals(self, y: Array, place: Array | None = None) -> Array:
-        return self._in_turn(y).residuals(y, place)
+        # Point by point, since NumPy keeps its costly set-up for as long as n and p stay the same.
+        n, p = (np.broadcast_to(item, shape).T for item in (np.asarray(self.n, np.int64), self.p))
+        return rng.binomial(n, p).T.copy()

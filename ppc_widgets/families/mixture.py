@@ -1,6 +1,7 @@
 """Points that each come from one of several families."""
 
 from collections.abc import Iterator
+from functools import reduce
 from typing import Any, Self
 
 import numpy as np
@@ -71,6 +72,12 @@ class Mixture(Wrapper):
                 density = np.logaddexp(density, term)
             atom = None if self.support.whole else self.atom(y)
             return density if atom is None else np.where(atom > 0, np.log(atom), density)
+
+    def count_probabilities(self) -> Iterator[Array] | None:
+        each = [own for part in self.parts if (own := part.count_probabilities()) is not None]
+        if len(each) < len(self.parts):
+            return None
+        return (reduce(np.add, map(np.multiply, self._weights, terms)) for terms in zip(*each))
 
     def atom(self, y: Array) -> Array | None:
         atoms = [weight * atom for weight, part in self._weighted() if (atom := _atom(part, y)) is not None]

@@ -63,9 +63,13 @@ def _from_table(family: Distribution, y: Array) -> Array | None:
     return np.take_along_axis(table, (y - lowest).astype(np.intp), axis=1)
 
 
+def density_at(probability: Array) -> Array:
+    """φ(Φ⁻¹(p))."""
+    return np.exp(-0.5 * np.square(special.ndtri(np.minimum(probability, 1)))) * (1 / np.sqrt(2 * np.pi))
+
+
 def _mean_over_step(tail: Array, step: Array) -> Array:
-    outer, inner = (np.exp(-0.5 * np.square(special.ndtri(end))) for end in (tail, np.minimum(tail + step, 1)))
-    means = (outer - inner) / (np.sqrt(2 * np.pi) * step)
+    means = (density_at(tail) - density_at(tail + step)) / step
     if (is_narrow := step <= _NARROW * np.minimum(tail, 1 - tail)).any():
         means[is_narrow] = special.ndtri((tail + step / 2)[is_narrow])
     return means

@@ -6,8 +6,9 @@ from typing import Any
 
 from .base import Family
 from .continuous import StudentT
-from .counts import Binomial, Multinomial, Poisson
+from .counts import Binomial, Poisson
 from .gaussian import MultivariateNormal, Normal
+from .multinomial import Multinomial
 from .scipy_frozen import Circular, Frozen, PoissonBinomial
 from .scipy_objects import copy_of, is_discrete, name_of
 from .scipy_opaque import COUNT_VECTORS, Joint, Opaque

@@ -1,5 +1,6 @@
 """A sample that was selected on its values."""
 
+from collections.abc import Iterator
 from typing import Annotated, Any, Self
 
 import numpy as np
@@ -64,6 +65,11 @@ class Truncated(Wrapper):
     def log_density(self, y: Array) -> Array:
         return np.where(self._is_inside(y), self.parts[0].log_density(y) - self._log_mass, -np.inf)
 
+    def count_probabilities(self) -> Iterator[Array] | None:
+        if (whole := self.parts[0].count_probabilities()) is None:
+            return None
+        return (np.exp(np.log(term * self._is_inside(np.array(k))) - self._log_mass) for k, term in enumerate(whole))
+
     def atom(self, y: Array) -> Array | None:
         if self.support.whole or (atom := self.parts[0].atom(y)) is None:
             return super().atom(y)
@@ -73,11 +79,16 @@ class Truncated(Wrapper):
     def cdf(self, y: Array) -> Array:
         # An interval in the upper tail is mirrored, since Φ has no digits left there.
         sign = np.where(self._low_score > 0, -1.0, 1.0)
-        start, end = (
-            np.exp(special.log_ndtr(sign * z) - self._log_mass)
-            for z in (self._low_score, normal_score(self.parts[0], y))
-        )
+        start, end = (self._share_below(sign * z) for z in (self._low_score, normal_score(self.parts[0], y)))
         return (sign * (end - start)).clip(0, 1)
+
+    def _share_below(self, z: Array) -> Array:
+        """Φ(z) / mass; in logs, which are slower, only where the mass would underflow."""
+        with np.errstate(all="ignore"):
+            shares = special.ndtr(z) * np.exp(-self._log_mass)
+            if (is_tiny := self._log_mass < -300).any():
+                return np.where(is_tiny, np.exp(special.log_ndtr(z) - self._log_mass), shares)
+        return shares
 
     def sf(self, y: Array) -> Array:
         return np.exp(np.minimum(log_between(normal_score(self.parts[0], y), self._high_score) - self._log_mass, 0))

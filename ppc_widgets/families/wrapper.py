@@ -38,8 +38,8 @@ class Wrapper(Family):
         return [*super().parameters, *(value for values in theirs for value in values)] if all(theirs) else []
 
     @property
-    def is_thread_safe(self) -> bool:
-        return super().is_thread_safe and all(part.is_thread_safe for part in self.parts)
+    def is_built_in(self) -> bool:
+        return super().is_built_in and all(part.is_built_in for part in self.parts)
 
     def stack(self, families: Sequence[Self], grid: Grid, batch: int | None) -> Family:
         parts = [stack(column, grid, batch) for column in zip(*(family.parts for family in families))]
@@ -63,6 +63,9 @@ class Wrapper(Family):
 
     def at_points(self, mask: Array) -> Family:
         return super().at_points(mask)._with(parts=tuple(part.at_points(mask) for part in self.parts))
+
+    def at_columns(self, points: Array) -> Self:
+        return super().at_columns(points)._with(parts=tuple(part.at_columns(points) for part in self.parts))
 
     def fitted_values(self, typical: float) -> Array:
         return self.parts[0].fitted_values(typical)

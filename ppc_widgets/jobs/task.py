@@ -101,7 +101,7 @@ def one_blas_thread() -> Iterator[ExitStack]:
 @cache
 def _thread_pools() -> ThreadpoolController:
     # Freeing one large block makes glibc keep cache-sized temporaries, not map them afresh each time.
-    np.empty(24 << 20, np.uint8)
+    np.empty(31 << 20, np.uint8)
     return ThreadpoolController()
 
 

@@ -2,7 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cache
 from typing import ClassVar
@@ -14,17 +14,17 @@ from ..arrays import Array
 from ..families.base import Family
 from ..families.gaussian import Gaussian
 from ..families.rounded import Rounded
+from ..families.tabulated import tabulated
 from ..inputs.dataset import Dataset
 from ..inputs.grid import Grid
 from ..inputs.lattice import Rounding
 from ..statistics import Scope
 from .calls import Calls
 from .learned import LearnedResiduals, less_the_others, pilot_draws
-from .predicted import Coloured, Predicted, Prediction, Residuals, Whitened
+from .predicted import Coloured, Predicted, Prediction, Whitened
 
 REPLICATES_PER_DRAW = 16
 CHUNK_NUMBERS = 340_000  # Worked on at once: few enough for the cache, and enough to repay each call of NumPy.
-Replicator = Callable[[int], Predicted]  # Gives so many more replicates of each draw.
 
 
 @dataclass(frozen=True)
@@ -70,16 +70,7 @@ class Predictive(ABC):
 
     def replicates(self, calls: Calls, count: int) -> Array:
         """`(draws, count, points)`."""
-        return self._sample(calls.family(self.grid).uncensored, calls.generators, count)
-
-    def _sample(self, family: Family, generators: Sequence[Generator], count: int) -> Array:
-        rows = [family.at_draw(draw).sample(rng, (1, count, self.grid.size)) for draw, rng in enumerate(generators)]
-        data = np.concatenate(rows, dtype=float) if len(rows) > 1 else np.asarray(rows[0], float)
-        if data.shape != (len(rows), count, self.grid.size):
-            raise ValueError(
-                f"{family.name}.sample gave shape {np.shape(rows[0])}; expected the shape that it was given."
-            )
-        return self._recorded(data)
+        return self._recorded(calls.family(self.grid).uncensored.sample_each(calls.generators, count, self.grid.size))
 
     def _recorded(self, data: Array) -> Array:
         return self.rounding.nearest(data) if self.rounding else data
@@ -101,8 +92,11 @@ class Predictive(ABC):
         """The real `data` at each draw, and then their replicates, a few at a time."""
 
 
+@dataclass(frozen=True)
 class Distribution(Predictive):
     """A family with a CDF, which gives quantile residuals."""
+
+    low_points: Array | None = None  # Those whose counts come from a table.
 
     has_density = True
 
@@ -115,36 +109,30 @@ class Distribution(Predictive):
         return self._predict(calls.family(self.grid).uncensored, calls, data[None, None])
 
     def _predict(self, family: Family, calls: Calls, data: Array) -> tuple[Predicted, Iterator[Predicted]]:
-        kind = Whitened if isinstance(family, Gaussian) else Predicted
+        points, is_gaussian = self.grid.size, isinstance(family, Gaussian)
+        quick = family if self.low_points is None else tabulated(family, self.low_points, len(calls.theta), points)
         # A Gaussian has no edge for a step to straddle, so the step's middle serves.
-        recorded = Rounded(family, self.rounding) if self.rounding and kind is Predicted else family
+        recorded = Rounded(family, self.rounding) if self.rounding and not is_gaussian else quick
 
         def residuals(values: Array, places: Array | None) -> Array:
-            return recorded.residuals(self._smoothed(values, places) if kind is Whitened else values, places)
+            return recorded.residuals(self._smoothed(values, places) if is_gaussian else values, places)
 
         @cache
         def fitted() -> Array:
             values = family.fitted_values(self.typical)[:, 0]
-            return np.broadcast_to(values, (len(values), self.grid.size))
+            return np.broadcast_to(values, (len(values), points))
 
-        prediction = Prediction(calls.theta, self.grid.size, lambda: recorded, fitted)
-        replicates = self._replicator(family, calls.generators, prediction, residuals)
-        return kind(prediction, data, residuals), map(replicates, self._counts)
-
-    def _replicator(
-        self, family: Family, generators: Sequence[Generator], prediction: Prediction, residuals: Residuals
-    ) -> Replicator:
-        def sampled(count: int) -> Predicted:
-            kind = Whitened if isinstance(family, Gaussian) else Predicted
-            return kind(prediction, self._sample(family, generators, count), residuals)
-
-        def coloured(count: int) -> Predicted:
-            noise = np.empty((len(generators), count, self.grid.size))
-            for rng, rows in zip(generators, noise):
+        def replicates(count: int) -> Predicted:
+            if self.rounding or not is_gaussian:
+                return real.with_data(self._recorded(quick.sample_each(calls.generators, count, points)))
+            noise = np.empty((len(calls.theta), count, points))
+            for rng, rows in zip(calls.generators, noise):
                 rng.standard_normal(out=rows)
             return Coloured(prediction, noise, residuals)
 
-        return coloured if isinstance(family, Gaussian) and not self.rounding else sampled
+        prediction = Prediction(calls.theta, points, lambda: recorded, fitted)
+        real = (Whitened if is_gaussian else Predicted)(prediction, data, residuals)
+        return real, map(replicates, self._counts)
 
 
 @dataclass(frozen=True)

@@ -15,6 +15,7 @@ from ..families.gaussian import Gaussian
 from ..families.residuals import IMPOSSIBLE
 from ..families.scipy_opaque import Joint
 from ..families.simulated import Simulated
+from ..families.tabulated import low_points
 from ..inputs.coordinates import Coordinate
 from ..inputs.dataset import Dataset, Observed
 from ..inputs.grid import Grid
@@ -27,7 +28,6 @@ from .predictives import CHUNK_NUMBERS, REPLICATES_PER_DRAW, Distribution, Predi
 from .ready import Ready
 from .recorded import rounding, weightless
 from .request import Column, Request
-from .tabulated import Tabulated, is_worth_tabulating
 
 PROBES = 4  # Data sets that show a simulator's noise.
 AVERAGED_DRAWS = 256  # Those over which each point's residual is averaged.
@@ -55,7 +55,7 @@ class Setup(Work):
     scatter_words: str = ""
     x_is_frequency: bool = False
     is_normal: bool = False
-    is_thread_safe: bool = True  # See `Family.is_thread_safe`.
+    is_built_in: bool = True  # See `Family.is_built_in`.
     fits_means: bool = False
     is_noiseless: bool = False  # A simulator gave the same data set twice.
     limits: Array = field(default_factory=lambda: np.empty(0, np.int8))  # See `CheckRecord.limits`.
@@ -86,7 +86,7 @@ class Setup(Work):
 
 def set_up(calls: Calls, observed: Observed, request: Request, fitted: bool, ready: int) -> Setup:
     """`calls` are at one draw or, where `ready` counts replicates that were already made, at `PROBES` draws."""
-    (dataset, grid, _), returned, notes = observed, calls.once()[0], []
+    (dataset, grid, _), returned, notes = observed, calls.once()[0], list[str]()
     predictive = _predictive_for(returned, grid, fitted, ready)
     simulations = np.concatenate(predictive.replicates(calls, PROBES)) if isinstance(returned, Simulated) else None
     mask = _weightless(returned, simulations, dataset.values, grid, calls)
@@ -95,15 +95,15 @@ def set_up(calls: Calls, observed: Observed, request: Request, fitted: bool, rea
             f"{mask.sum():,} of {len(mask):,} points have such huge errors that they carry no weight, and are left "
             "out of real and synthetic data alike."
         )
-        dataset = dataset.without(mask)
-        predictive = replace(predictive, grid=(grid := replace(grid, present=dataset.present)))
+        dataset, grid, _ = observed.without(mask, [])
+        predictive = replace(predictive, grid=grid)
     family = calls.family(grid)
     dataset = replace(dataset, values=family.support.rounded(dataset.values))
     family.check_data(values := dataset.values, grid)
     limits = _limits(family, grid, request, fitted)
     predictive = Completed(grid, predictive.per_draw) if len(limits) else predictive
-    if type(predictive) is Distribution and is_worth_tabulating(family, values):
-        predictive = Tabulated(grid, predictive.per_draw)
+    if type(predictive) is Distribution:
+        predictive = replace(predictive, low_points=low_points(family, values))
     dataset = _with_own_places(dataset, returned, grid)
     if simulations is None:
         atoms = (
@@ -137,7 +137,7 @@ def set_up(calls: Calls, observed: Observed, request: Request, fitted: bool, rea
         family.scatter_words,
         family.x_is_frequency,
         is_normal=fitted and isinstance(family.uncensored, Gaussian),
-        is_thread_safe=returned.is_thread_safe,
+        is_built_in=returned.is_built_in,
         fits_means=predictive.has_density and family.uncensored.fits_means,
         is_noiseless=simulations is not None and not ready and _repeats(*simulations[:2]),
         limits=limits,

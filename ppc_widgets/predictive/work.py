@@ -136,7 +136,7 @@ class CheckWork(Work):
     def replicate(self, setups: Setups, rows: range, inputs: Inputs) -> Pieces:
         """The user's function is called on this thread. Where the rest is all the package's own, threads share it."""
         is_large = sum(setup.dataset.grid.size for setup in setups.values()) >= _LEAST_POINTS_FOR_THREADS
-        is_ours = self.request.is_all_built_in and all(setup.is_thread_safe for setup in setups.values())
+        is_ours = self.request.is_all_built_in and all(setup.is_built_in for setup in setups.values())
         may_share = is_large and is_ours and len(rows) > chunk_of(setups)
 
         def tasks() -> Iterator[Callable[[], Pieces]]:
