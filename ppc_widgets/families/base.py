@@ -56,9 +56,8 @@ class Family:
 
     def __post_init__(self) -> None:
         # A model may fill the same buffer again at the next draw.
-        values = vars(self)
         for name in self._parameters:
-            values[name] = private_copy(values[name])
+            setattr(self, name, private_copy(getattr(self, name)))
 
     def log_density(self, y: Array) -> Array:
         """ln p(y) at each point, with every constant; for dependent points, given the others."""
@@ -157,7 +156,7 @@ class Family:
         """
         return self._with(
             **{
-                name: parameter.per_point([vars(family)[name] for family in families], grid, batch)
+                name: parameter.per_point([getattr(family, name) for family in families], grid, batch)
                 for name, parameter in self._parameters.items()
             }
         )

@@ -67,10 +67,10 @@ class ForwardModel:
         return self.function(theta, rng, *blobs)
 
     def _family(self, output: Any) -> Family:
-        if isinstance(output, Family):
-            return output
         if isinstance(output, np.ndarray):
             return Simulated(output)
+        if isinstance(output, Family):
+            return output
         if output is None:
             raise _not_a_distribution("None")
         if isinstance(output, Mapping):
@@ -97,7 +97,8 @@ class ForwardModel:
                 for current, rng in zip(thetas, generators):
                     if rng is not seeded:
                         seed_globals(seeded := rng)
-                    families.append(self._family(self._call(current, rng, *_own(blobs, len(families)))))
+                    own = () if blobs is None else _own(blobs, len(families))
+                    families.append(self._family(self._call(current, rng, *own)))
             except Exception as error:
                 raise blame(self.role, error, self.convention.thetas(theta)[len(families)]) from error
             return families
@@ -123,8 +124,9 @@ class ForwardModel:
             raise UserFunctionError(f"{self.role} returned an unusable {families[0].name}{where}: {error}.") from None
 
     def require_keys(self, families: Sequence[Family], theta: Array, keys: Sequence[Key]) -> None:
-        with self._blaming_draw(families, theta):
-            require_keys(families, keys)
+        if None not in keys or Named in map(type, families):
+            with self._blaming_draw(families, theta):
+                require_keys(families, keys)
 
     def stack(self, families: Sequence[Family], theta: Array, grid: Grid) -> Family:
         """What `call` returned, as one family on the data's grid."""
@@ -202,7 +204,8 @@ class DistributionModel(ForwardModel):
     """`function(theta)`, which must give a distribution."""
 
     def _call(self, theta: Any, rng: Generator, *blobs: Any) -> Any:
-        output = self.function(theta, *blobs)
+        if isinstance(output := self.function(theta, *blobs), Family):
+            return output
         for key, value in output.items() if isinstance(output, Mapping) else [(None, output)]:
             if _is_data(value):
                 with naming(key):

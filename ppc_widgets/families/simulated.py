@@ -23,6 +23,9 @@ class Simulated(Family):
     name = "data set"
     is_independent = False
 
+    def __post_init__(self) -> None:
+        self.data = self.data.copy()  # A simulator may fill the same buffer again.
+
     def stack(self, families: Sequence[Self], grid: Grid, batch: int | None) -> Family:
         shape, expected = self.own_shape(), grid.shape if batch is None else (batch, *grid.shape)
         if shape != expected and (*shape, 1) != expected:

@@ -1,6 +1,6 @@
 """Random streams that depend on the seed and a position, never on who runs the batch."""
 
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -28,12 +28,13 @@ def stream(seed: int, *position: int) -> np.random.Generator:
 
 def streams(seed: int, lane: int, rows: range) -> list[np.random.Generator]:
     """An independent generator for each row. One `SeedSequence` seeds a block of them, which is thrice as quick."""
-    blocks = {
-        block: np.random.SeedSequence(seed, spawn_key=(lane, block)).generate_state(3 * _BLOCK, np.uint64)
-        for block in {row // _BLOCK for row in rows}
-    }
-    words = (blocks[row // _BLOCK][3 * (row % _BLOCK) :][:3] for row in rows)
+    words = (_block_of_words(seed, lane, row // _BLOCK)[row % _BLOCK] for row in rows)
     return [np.random.Generator(np.random.SFC64(_Words(own))) for own in words]  # type: ignore[arg-type]
+
+
+@lru_cache(8)
+def _block_of_words(seed: int, *position: int) -> Array:
+    return np.random.SeedSequence(seed, spawn_key=position).generate_state(3 * _BLOCK, np.uint64).reshape(_BLOCK, 3)
 
 
 class _Words(ISpawnableSeedSequence):
@@ -47,7 +48,9 @@ class _Words(ISpawnableSeedSequence):
         return np.random.SeedSequence(self._words.tolist())
 
     def generate_state(self, n_words: int, dtype: Any = np.uint32) -> Array:
-        return self._words if (n_words, dtype) == (3, np.uint64) else self._sequence.generate_state(n_words, dtype)
+        return (
+            self._words.copy() if (n_words, dtype) == (3, np.uint64) else self._sequence.generate_state(n_words, dtype)
+        )
 
     def spawn(self, n_children: int) -> list[Any]:
         return self._sequence.spawn(n_children)

@@ -1,5 +1,7 @@
 """Residuals for data that have no CDF, learned from pilot simulations."""
 
+import math
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -8,13 +10,15 @@ from scipy import special
 
 from ..arrays import Array
 
-_PILOT_SIZE, _PILOT_NUMBERS = 512, 16_000_000  # Each point's scale is then known to 3%.
+# Simulations. Each point's scale is then known to 3%; or to 6%, which is enough where only pictures use it.
+PILOT_SIZE, SMALL_PILOT_SIZE = 512, 128
+_PILOT_NUMBERS = 16_000_000
 _MOST_LAGS = 8
 _FARTHEST = 1e6
 
 
-def pilot_draws(points: int, per_draw: int) -> int:
-    return -(-int(np.clip(_PILOT_NUMBERS // points, 16, _PILOT_SIZE)) // per_draw)
+def pilot_draws(size: int, points: int, per_draw: int) -> int:
+    return math.ceil(min(max(16, _PILOT_NUMBERS // points), size) / per_draw)
 
 
 @dataclass(frozen=True)
@@ -71,8 +75,18 @@ class LearnedResiduals:
     def scores(self, data: Array) -> Array:
         """Step 1."""
         with np.errstate(over="ignore"):
-            scaled = ((data - self.centre) / self.scale).clip(-_FARTHEST, _FARTHEST)
+            scaled = data - self.centre
+            scaled /= self.scale
+        scaled.clip(-_FARTHEST, _FARTHEST, out=scaled)
         return scaled if self.curve is None else np.interp(scaled, *self.curve)
+
+    def mean_scores(self, replicates: Array, scores: Callable[[], Array]) -> Array:
+        """Of each draw's replicates but the first. Without a curve, step 1 is linear, and needs only their mean."""
+        if self.curve is not None:
+            return scores()[:, 1:].mean(axis=1, keepdims=True)
+        with np.errstate(over="ignore", invalid="ignore"):
+            means = self.scores(replicates[:, 1:].mean(axis=1, keepdims=True))
+        return np.where(np.isnan(means), 0.0, means)  # Infinities of both signs cancel.
 
     def whiten(self, scores: Array) -> Array:
         """Step 3."""
@@ -106,7 +120,7 @@ def _normalising_curve(values: Array) -> Array | None:
     """Quantiles against their normal scores, out to where ten values lie beyond, and then straight on."""
     reach = min(3.5, -special.ndtri(min(0.25, 10 / values.size)))
     scores = np.linspace(-reach, reach, 2 * int(2 * reach) + 1)
-    knots = np.quantile(values, special.ndtr(scores))
+    knots = np.sort(values, axis=None)[(special.ndtr(scores) * values.size).astype(int)]
     if abs(knots - scores * knots.std() / scores.std()).max() <= 0.1 * knots[-1]:
         return None
     knots, first = np.unique(knots.clip(-_FARTHEST / 2, _FARTHEST / 2), return_inverse=True)
@@ -131,9 +145,8 @@ def _regress_on_preceding(noise: Array) -> Array:
     # By chance, count × r² has mean 1 and variance 2. A slope is worth fitting only if it exceeds its own noise.
     if count * max(squares, default=0) < 2 + 5 * np.sqrt(2 / points):
         return np.empty((0, 0))
-    earlier = sliding_window_view(np.pad(products, ((0, 0), (lags, 0))), points, axis=1)[
-        :, -2::-1
-    ]  # At i − 1, i − 2, …
+    padded = np.pad(products, ((0, 0), (lags, 0)))
+    earlier = sliding_window_view(padded, points, axis=1)[:, -2::-1]  # The products at i − 1, i − 2, …
     rows, columns = np.indices((lags, lags))
     gram = earlier[abs(rows - columns), np.minimum(rows, columns)].transpose(2, 0, 1)
     ridge = 1e-10 * variances[:, None, None] * np.eye(lags)

@@ -20,7 +20,7 @@ from ..inputs.grid import Grid
 from ..inputs.lattice import Rounding
 from ..statistics import Scope
 from .calls import Calls
-from .learned import LearnedResiduals, less_the_others, pilot_draws
+from .learned import PILOT_SIZE, LearnedResiduals, less_the_others, pilot_draws
 from .predicted import Coloured, Predicted, Prediction, Whitened
 
 REPLICATES_PER_DRAW = 16
@@ -140,6 +140,7 @@ class Sampler(Predictive):
     """A family whose residuals are learned from a pilot: it has no CDF, or its draws were not fitted to the data."""
 
     learned: LearnedResiduals | None = None
+    pilot_size: int = PILOT_SIZE
 
     extra_defaults = ("mean", "std", "min", "max")
 
@@ -149,7 +150,7 @@ class Sampler(Predictive):
 
     @property
     def pilot_draws(self) -> int:
-        return 0 if self.learned else pilot_draws(self.grid.size, self.per_draw)
+        return 0 if self.learned else pilot_draws(self.pilot_size, self.grid.size, self.per_draw)
 
     def has_fitted_values(self, family: Family | None) -> bool:
         return self.learned is not None and len(self.learned.fitted) > 0
@@ -168,7 +169,7 @@ class Sampler(Predictive):
             own = learned.scores(self._smoothed(values, places))
             # A replicate has one fewer to be compared with, and so must the real data.
             has_others = self.learned and self.per_draw > 1
-            return learned.whiten(own - scores()[:, 1:].mean(axis=1, keepdims=True) if has_others else own)
+            return learned.whiten(own - learned.mean_scores(replicates(), scores) if has_others else own)
 
         def synthetic() -> Iterator[Predicted]:
             noise, size = cache(lambda: less_the_others(scores())), self._counts[0]

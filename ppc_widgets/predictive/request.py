@@ -10,6 +10,7 @@ from ..families.convention import required_arguments
 from ..statistics import BUILT_IN, DEFAULT, Scope, Statistic
 from ..statistics.functions import Function
 from ..statistics.likelihood import LogLikelihood, OwnLogLikelihood
+from ..statistics.plain import Plain
 
 MAX_GROUPS_IN_FULL = 12
 # NumPy's own functions need not be called row by row.
@@ -67,6 +68,10 @@ class Request:
         return self.log_likelihood is None and all(
             self.is_built_in(name) for name in self.entries if self.entries[name]
         )
+
+    @property
+    def reads_residuals(self) -> bool:
+        return not all(isinstance(item, Plain | Function | LogLikelihood) for item in self.entries.values())
 
     @property
     def function_names(self) -> list[str]:

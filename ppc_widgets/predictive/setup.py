@@ -23,6 +23,7 @@ from ..jobs.plan import Work
 from ..statistics import Scope
 from ..statistics.scopes import scopes_of
 from .calls import Calls
+from .learned import PILOT_SIZE, SMALL_PILOT_SIZE
 from .limits import Completed
 from .predictives import CHUNK_NUMBERS, REPLICATES_PER_DRAW, Distribution, Predictive, Sampler, Simulator
 from .ready import Ready
@@ -87,7 +88,7 @@ class Setup(Work):
 def set_up(calls: Calls, observed: Observed, request: Request, fitted: bool, ready: int) -> Setup:
     """`calls` are at one draw or, where `ready` counts replicates that were already made, at `PROBES` draws."""
     (dataset, grid, _), returned, notes = observed, calls.once()[0], list[str]()
-    predictive = _predictive_for(returned, grid, fitted, ready)
+    predictive = _predictive_for(returned, grid, request, fitted, ready)
     simulations = np.concatenate(predictive.replicates(calls, PROBES)) if isinstance(returned, Simulated) else None
     mask = _weightless(returned, simulations, dataset.values, grid, calls)
     if mask.any():
@@ -144,14 +145,15 @@ def set_up(calls: Calls, observed: Observed, request: Request, fitted: bool, rea
     )
 
 
-def _predictive_for(family: Family, grid: Grid, fitted: bool, ready: int) -> Predictive:
+def _predictive_for(family: Family, grid: Grid, request: Request, fitted: bool, ready: int) -> Predictive:
     if ready:
         return Ready(grid, 1, available=ready, is_fitted=fitted)
     # Draws that were not fitted differ more than their replicates do, so each replicate gets its own.
     per_draw = REPLICATES_PER_DRAW if fitted else 1
-    if isinstance(family, Simulated):
-        return Simulator(grid, per_draw)
-    return Distribution(grid, per_draw) if fitted and not isinstance(family, Joint) else Sampler(grid, per_draw)
+    if fitted and not isinstance(family, Joint | Simulated):
+        return Distribution(grid, per_draw)
+    pilot_size = SMALL_PILOT_SIZE if fitted and not request.reads_residuals else PILOT_SIZE
+    return (Simulator if isinstance(family, Simulated) else Sampler)(grid, per_draw, pilot_size=pilot_size)
 
 
 def _limits(family: Family, grid: Grid, request: Request, fitted: bool) -> Array:
