@@ -11,6 +11,7 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.ticker import NullLocator
 
+from .lazy_axes import LazyAxes
 from .style import RC
 from .surface import KeyEntry, add_legend
 
@@ -63,7 +64,8 @@ class Canvas(Figure):
         for row, column in (divmod(index, columns) for index in range(count)):
             width, x = inches[column], left + inches[:column].sum() + column * gaps[0]
             y = total - _TOP - height - row * (height + gaps[1])
-            axes = self.add_axes((x / WIDTH, y / total, width / WIDTH, height / total))
+            axes = self.add_axes((x / WIDTH, y / total, width / WIDTH, height / total), axes_class=LazyAxes)
+            axes.tick_params(labelsize=RC["xtick.labelsize"], colors=RC["xtick.color"])
             # Fixed label places spare a measurement of every tick label at every draw.
             axes.xaxis.set_label_coords(0.5, -0.25 / height)
             if left < 0.5:
@@ -100,7 +102,7 @@ class Canvas(Figure):
     def savefig(self, fname: Any, **options: Any) -> None:
         """As matplotlib's, but a PNG is compressed less hard, which halves the time to write it."""
         if (options.get("format") or str(fname).rpartition(".")[2]) == "png":
-            options.setdefault("pil_kwargs", {"compress_level": 2})
+            options.setdefault("pil_kwargs", {"compress_level": 1})
         super().savefig(fname, **options)
 
     def _repr_png_(self) -> tuple[bytes, dict[str, int]]:
