@@ -1,6 +1,7 @@
 """What a worker computes: mocks, their fits and their scores."""
 
 import copy
+import math
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
@@ -159,7 +160,7 @@ class CalibrationWork(Work):
     def _score(self, setup: Setup, mock: Mock, points: Array, density: Array | None, is_short: bool) -> Scored:
         """`points` are the truth and then the draws."""
         rng, draws = mock.rng, points[1:]
-        fewer = np.vstack([points[0], draws[:: -(-len(draws) // _MOST_COSTLY_DRAWS)]])
+        fewer = np.vstack([points[0], draws[:: math.ceil(len(draws) / _MOST_COSTLY_DRAWS)]])
         mass = scores.rank_of_first(-(scores.kernel_density(fewer) if density is None else density), rng)
         likelihood = scores.rank_of_first(-self._likelihoods(mock, fewer), rng) if setup.has_likelihood else np.nan
         if self.truths.are_draws or not setup.spread.all():

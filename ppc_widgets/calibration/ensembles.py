@@ -48,6 +48,7 @@ class Ensembles:
         self._aim(self.mocks[mask])
 
     def advance(self, steps: int) -> None:
+        """Each walker x proposes y = a + s (x − a), from a partner a, and moves with chance s^(d−1) p(y) / p(x)."""
         _, mocks, width, ndim = self.positions.shape
         positions, log_prob = self.positions.reshape(2, -1, ndim), self.log_prob.reshape(2, -1)
         first_of_mock = np.repeat(np.arange(mocks) * width, width)
@@ -109,6 +110,11 @@ def _warm_up(ensembles: Ensembles, steps: int | None) -> None:
 
 
 def _assess(positions: Array, log_prob: Array) -> Posterior:
+    """Thin one ensemble's `(snapshots, walkers, ndim)`, and judge whether it has converged.
+
+    Over N steps, the means of a walker's two halves have a share 2τ / N of the whole variance, which gives τ. A chain
+    under 10τ still counts as settled if neither its log-probability nor its width has moved by more than chance.
+    """
     snapshots, walkers, ndim = positions.shape
     with np.errstate(invalid="ignore", divide="ignore"):
         halves = positions.reshape(2, -1, walkers, ndim).mean(axis=1)

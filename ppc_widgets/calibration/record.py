@@ -63,9 +63,7 @@ class CalibrationRecord(MockTable, Entries[Uniformity]):
     """The mocks, and the outcome of their tests."""
 
     uniformities: dict[str, Uniformity]  # By score.
-    sizes: dict[
-        str, Array
-    ]  # By a parameter's score: its bias in σ, its relative width, and what its 68% interval holds.
+    sizes: dict[str, Array]  # By parameter: its bias in σ, its relative width, and what its 68% interval holds.
     subjects: tuple[str, ...]  # The score behind each finding, or nothing.
     pvalue: float  # One figure over all scores, from the scored mocks alone.
     tensions: tuple[str, ...]  # The scores that the table marks, in its order.

@@ -109,9 +109,8 @@ def _measure(evidence: CalibrationEvidence, mocks: Array, column: int) -> Size:
     sd, below, above = np.maximum([sd, median - low, high - median], least)
     coverage, strays, allowed = coverage_of(ranks), _strays(median - truths, sd), FAR**-2.0
     stray_z = max(0, -special.ndtri(min(0.5, special.bdtrc(strays.sum() - 1, len(strays), allowed))))
-    truths, ranks, median, mean, sd, below, above = np.array([truths, ranks, median, mean, sd, below, above])[
-        :, ~strays
-    ]
+    columns = np.array([truths, ranks, median, mean, sd, below, above])
+    truths, ranks, median, mean, sd, below, above = columns[:, ~strays]
 
     # A posterior may have been stretched about any point from its mean to its mode. By Pearson's rule the mode
     # lies three times as far from the mean as the median does. `pivots` are the measured centre minus those two.

@@ -33,9 +33,8 @@ class Truths:
             return truths
         if isinstance(truths, Job):
             truths = truths.result()
-        if hasattr(truths, "prior_draws") and hasattr(
-            truths, "doubts"
-        ):  # A refinement, which this layer cannot import.
+        # A refinement, which this layer cannot import.
+        if hasattr(truths, "prior_draws") and hasattr(truths, "doubts"):
             return cls(as_draws(truths), are_refined=True, doubt=" ".join(truths.doubts))
         if prior := Prior.recognise(truths):
             return cls(prior)

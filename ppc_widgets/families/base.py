@@ -56,8 +56,9 @@ class Family:
 
     def __post_init__(self) -> None:
         # A model may fill the same buffer again at the next draw.
+        values = vars(self)
         for name in self._parameters:
-            setattr(self, name, private_copy(getattr(self, name)))
+            values[name] = private_copy(values[name])
 
     def log_density(self, y: Array) -> Array:
         """ln p(y) at each point, with every constant; for dependent points, given the others."""
@@ -124,7 +125,7 @@ class Family:
     @property
     def is_built_in(self) -> bool:
         """Whether its methods are the package's own NumPy code, which threads and short cuts can be trusted with."""
-        return type(self).__module__.startswith(f"{__package__}.") and self._is_pure
+        return type(self).__module__.startswith("ppc_widgets.") and self._is_pure
 
     def quick_residuals(self, y: Array) -> Array | None:
         """Those of many points, by one of the `shortcuts`; NaN wherever it is poor."""
@@ -156,7 +157,7 @@ class Family:
         """
         return self._with(
             **{
-                name: parameter.per_point([getattr(family, name) for family in families], grid, batch)
+                name: parameter.per_point([vars(family)[name] for family in families], grid, batch)
                 for name, parameter in self._parameters.items()
             }
         )

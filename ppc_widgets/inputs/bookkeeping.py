@@ -1,5 +1,6 @@
 """Tell a table's parameters from the columns that a sampler keeps for itself."""
 
+import math
 import re
 from collections.abc import Mapping
 from typing import Any
@@ -57,7 +58,7 @@ def _is_log_density(values: Array, parameters: list[Array]) -> bool:
     others = [column for column in parameters if column.shape == values.shape]
     if values.size < _FEWEST_ROWS or not others:
         return False
-    rows = np.column_stack([column.ravel() for column in (values, *others)])[:: -(-values.size // _MOST_ROWS)]
+    rows = np.column_stack([column.ravel() for column in (values, *others)])[:: math.ceil(values.size / _MOST_ROWS)]
     rows = rows[np.isfinite(rows).all(axis=1)]
     if len(rows) < _FEWEST_ROWS or not (varies := np.ptp(rows, axis=0) > 0)[0] or varies.sum() < 2:
         return False

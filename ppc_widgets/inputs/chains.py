@@ -11,9 +11,9 @@ from .layout import read_array
 from .numbers import as_numbers
 from .stored import Fields, Stored
 
-__all__ = ["Fields", "adapt", "file_of", "with_parameter_names"]
+__all__ = ["FILE_SUFFIXES", "Fields", "adapt", "file_of", "with_parameter_names"]
 
-_NETCDF = (".nc", ".nc4", ".netcdf")
+FILE_SUFFIXES = (".h5", ".hdf5", ".npy", *trees.NETCDF_SUFFIXES)
 _LIKELY_ATTRIBUTES = ("posterior", "samples", "chain", "flatchain", "draws")
 
 
@@ -21,7 +21,7 @@ def file_of(chain: Any) -> tuple[str, str | None] | None:
     """The HDF file and group behind `chain`. emcee's own reader can kill a writer, so it is never called."""
     if isinstance(chain, str | os.PathLike):
         path = os.path.expanduser(chain)
-        return None if path.lower().endswith((".npy", *_NETCDF)) else (path, None)
+        return None if path.lower().endswith((".npy", *trees.NETCDF_SUFFIXES)) else (path, None)
     backend = getattr(chain, "backend", chain) if hasattr(chain, "get_chain") else None
     return (backend.filename, backend.name) if hasattr(backend, "filename") else None  # type: ignore[union-attr]
 
@@ -36,7 +36,11 @@ def adapt(chain: Any, layout: str | None, weights: Any = None) -> Stored:
     """Describe anything but an HDF file. `layout` and `weights` are the user's, as given to `Draws`."""
     if isinstance(chain, str | os.PathLike):
         path = os.path.expanduser(chain)
-        return trees.read_netcdf(path) if path.lower().endswith(_NETCDF) else adapt(_load_npy(path), layout, weights)
+        return (
+            trees.read_netcdf(path)
+            if path.lower().endswith(trees.NETCDF_SUFFIXES)
+            else adapt(_load_npy(path), layout, weights)
+        )
     if isinstance(chain, np.ndarray) and not chain.dtype.names:
         return read_array(chain, layout)
     # Containers come before samplers, since a column called "results" or "posterior" is also an attribute.

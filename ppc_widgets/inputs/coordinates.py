@@ -163,9 +163,8 @@ def _numbers(column: Any, what: str) -> tuple[Array, str]:
     """With the name of their unit. Dates are counted in days."""
     if hasattr(column, "mjd"):
         return as_numbers(column.mjd, what), "MJD"
-    if getattr(getattr(column, "dtype", None), "kind", "") == "M" or str(getattr(column, "dtype", "")).startswith(
-        "Date"
-    ):
+    dtype = getattr(column, "dtype", None)
+    if getattr(dtype, "kind", "") == "M" or str(dtype).startswith("Date"):  # The second is polars'.
         since_epoch = np.asarray(column, "datetime64[us]") - np.datetime64("1858-11-17")
         return since_epoch / np.timedelta64(1, "D"), "MJD"
     return as_numbers(column, what), "" if unit_of(column) is None else str(unit_of(column))

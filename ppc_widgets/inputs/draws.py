@@ -106,12 +106,10 @@ class Draws:
 
     def subset(self, rows: Array) -> "Draws":
         """These rows alone, equally weighted and without the trace."""
-        chosen = copy.copy(self)
         log_prob = None if self.log_prob is None else self.log_prob[rows]
-        vars(chosen).update(
-            values=self.values[rows], strands=self.strands[rows], log_prob=log_prob, weights=None, trace=None
+        return with_fields(
+            self, values=self.values[rows], strands=self.strands[rows], log_prob=log_prob, weights=None, trace=None
         )
-        return chosen
 
     @property
     def has_blobs(self) -> bool:
@@ -125,6 +123,13 @@ class Draws:
 
     def __repr__(self) -> str:
         return "\n".join([f"<Draws: {len(self):,} of {', '.join(self.names) or 'no parameters'}>", *self.notes])
+
+
+def with_fields(draws: Draws, **changes: Any) -> Draws:
+    """As `dataclasses.replace`, but without reading the chain again. The blobs stay behind, unless they are given."""
+    changed = copy.copy(draws)
+    vars(changed).update(changes)
+    return changed
 
 
 def _by_step(draws: Draws, weights: Any) -> Stored:
@@ -165,6 +170,4 @@ def as_draws(chain: Any, discard: int | None = None, thin: int | None = None) ->
         return chain
     if chain is not None:
         return Draws(chain, discard=discard, thin=thin)
-    draws = Draws([0.0])
-    vars(draws).update(values=np.empty((1, 0)))
-    return draws
+    return with_fields(Draws([0.0]), values=np.empty((1, 0)))

@@ -1,6 +1,5 @@
 """Replicates that were already made: an array of them, or the predictive group of an ArviZ tree."""
 
-import copy
 import os
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -11,8 +10,9 @@ import numpy as np
 from ..arrays import Array, Shape
 from .blobs import Blobs, Reader, reader_of
 from .dataset import Observed
-from .draws import Draws, as_draws
+from .draws import Draws, as_draws, with_fields
 from .joint import Key, by_name, naming
+from .trees import NETCDF_SUFFIXES
 
 LEAST_REPLICATES = 16  # Half of them set the scale on which the others are judged.
 _DRAW_AXES = ("draw", "chain")
@@ -41,9 +41,13 @@ def _by_row(readers: dict[Key, Reader]) -> Reader:
 def _with_blobs(draws: Draws, blobs: Blobs) -> Draws:
     if len(draws) < LEAST_REPLICATES:
         raise ValueError(f"There are {len(draws)} replicates; expected at least {LEAST_REPLICATES}, and better 1,000.")
-    changed = copy.copy(draws)
-    vars(changed).update(blobs=blobs)
-    return changed
+    return with_fields(draws, blobs=blobs)
+
+
+def _without_parameters(count: int, chains: int) -> Draws:
+    positions = np.arange(count)
+    strands = (positions % chains).astype(np.int32)
+    return with_fields(as_draws(None), values=np.empty((count, 0)), strands=strands, blobs=Blobs(None, positions))
 
 
 def pair_with_draws(replicates: Any, observed: dict[Key, Observed], draws: Draws) -> Draws:
@@ -61,8 +65,7 @@ def pair_with_draws(replicates: Any, observed: dict[Key, Observed], draws: Draws
         raise ValueError(f"The data sets have {counts} replicates; expected as many of each.")
     (count,) = set(counts.values())
     if len(draws) != count or draws.weights is not None:
-        draws = as_draws(None).subset(np.zeros(count, int))
-        vars(draws).update(strands=np.arange(count, dtype=np.int32))
+        draws = _without_parameters(count, count)
     read = _by_row({key: reader_of(array, 1) for key, array in arrays.items()})
     return _with_blobs(draws, Blobs(read, np.arange(count)))
 
@@ -78,7 +81,7 @@ class Predictions:
 
 def is_tree(chain: Any) -> bool:
     if isinstance(chain, str | os.PathLike):
-        return os.fspath(chain).lower().endswith((".nc", ".nc4", ".netcdf"))
+        return os.fspath(chain).lower().endswith(NETCDF_SUFFIXES)
     return type(chain).__name__ in ("InferenceData", "DataTree")
 
 
@@ -171,7 +174,4 @@ def _draws_behind(tree: Any, predicted: Any) -> Draws:
     labels = {axis: predicted[axis].values for axis in _DRAW_AXES}
     with suppress(KeyError):  # There is no posterior, or not at those draws.
         return Draws(tree["posterior"].sel(labels), discard=0)
-    draws = as_draws(None).subset(np.zeros(steps * chains, int))
-    positions = np.arange(len(draws))
-    vars(draws).update(strands=(positions % chains).astype(np.int32), blobs=Blobs(None, positions))
-    return draws
+    return _without_parameters(steps * chains, chains)

@@ -1,5 +1,6 @@
 """Choose the draws to keep from a stored chain, reading no more of it than that takes."""
 
+import math
 import numbers
 from dataclasses import dataclass
 from typing import Any
@@ -39,12 +40,14 @@ def _runs(steps: range, most: int) -> list[range]:
     return [steps[start : start + most // count] for start in starts]
 
 
-def _read(array: Any, steps: range, most: int) -> tuple[Array, Array]:
-    """The steps of `_runs`, and the array's values there."""
-    runs = _runs(steps, most)
-    blocks = [as_numbers(array[run.start : run[-1] + 1 : run.step], "chain") for run in runs]
-    indices = np.concatenate([np.arange(run.start, run.stop, run.step) for run in runs])
-    return indices, blocks[0] if len(blocks) == 1 else np.concatenate(blocks)
+def _steps_read(steps: range, most: int) -> Array:
+    return np.concatenate([np.arange(run.start, run.stop, run.step) for run in _runs(steps, most)])
+
+
+def _read(array: Any, steps: range, most: int) -> Array:
+    """The array's values at `_steps_read`."""
+    blocks = [as_numbers(array[run.start : run[-1] + 1 : run.step], "chain") for run in _runs(steps, most)]
+    return blocks[0] if len(blocks) == 1 else np.concatenate(blocks)
 
 
 def _whole(value: Any, name: str, least: int) -> int:
@@ -73,7 +76,7 @@ def select(stored: Stored, discard: int | None, thin: int | None) -> dict[str, A
             f"the limit is {MAX_NUMBERS_PER_STEP:,}. Is it transposed?"
         )
     walkers = stored.samples.shape[1] if len(stored.samples.shape) == 3 else 1
-    most = max(MAX_NUMBERS // per_step, -(-MIN_DRAWS // walkers))
+    most = max(MAX_NUMBERS // per_step, math.ceil(MIN_DRAWS / walkers))
     if stored.weights is not None:
         most = stored.length  # A few rows may hold all the weight.
     notes = list(stored.notes)
@@ -86,19 +89,18 @@ def select(stored: Stored, discard: int | None, thin: int | None) -> dict[str, A
         notes.append(f"The chain is long, so {most / len(steps):.2%} of its kept steps were read, evenly spread.")
 
     def rows(array: Any) -> Array:
-        block = _read(array, steps, most)[1]
+        block = _read(array, steps, most)
         if len(stored.samples.shape) == 2:
             return block
         return (block if kept.all() else block[:, kept]).reshape(-1, *block.shape[2:])
 
     values = rows(stored.samples)
-    read_steps = np.concatenate([np.arange(run.start, run.stop, run.step) for run in _runs(steps, most)])
     position = np.arange(len(values))
     # Stretches of a flat chain stand in for its unknown walkers.
     strands = position % kept.sum() if kept.sum() > 1 else position * _FLAT_BLOCKS // len(values)
     per_draw = {
         "values": values,
-        "blobs": (read_steps[:, None] * walkers + np.flatnonzero(kept)).ravel(),
+        "blobs": (_steps_read(steps, most)[:, None] * walkers + np.flatnonzero(kept)).ravel(),
         "strands": strands.astype(np.int32),
         "log_prob": None if stored.log_prob is None else rows(stored.log_prob),
         "weights": None if stored.weights is None else rows(_checked_weights(stored)),
@@ -140,8 +142,8 @@ def _diagnose(
 ) -> tuple[int, Array]:
     """The burn-in and the walkers to keep. Adds the trace and τ to `chosen`, and its findings to `notes`."""
     length, whole_run = stored.length, range(stored.length)
-    steps, samples = _read(stored.samples, whole_run, most)
-    log_prob = None if stored.log_prob is None else _read(stored.log_prob, whole_run, most)[1]
+    steps, samples = _steps_read(whole_run, most), _read(stored.samples, whole_run, most)
+    log_prob = None if stored.log_prob is None else _read(stored.log_prob, whole_run, most)
     survey = burn_in.Survey(steps, samples, log_prob)
     unusable = burn_in.unusable_walkers(survey)
     if unusable.all():
@@ -157,7 +159,7 @@ def _diagnose(
         )
 
     # τ needs consecutive steps.
-    late = samples[survey.half :] if length <= most else _read(stored.samples, whole_run[-most // 2 :], most)[1]
+    late = samples[survey.half :] if length <= most else _read(stored.samples, whole_run[-most // 2 :], most)
     taus = burn_in.autocorrelation_time(late[:, healthy])
     tau = float(np.max(taus, initial=1.0, where=np.isfinite(taus)))
     if automatic and (discard := burn_in.steps_to_discard(survey, kept, tau, length, stored.burned)):
@@ -172,7 +174,7 @@ def _diagnose(
 
 
 def _trace(survey: burn_in.Survey, kept: Array) -> Trace:
-    rows = slice(None, None, -(-len(survey.steps) // _TRACE_STEPS))
+    rows = slice(None, None, math.ceil(len(survey.steps) / _TRACE_STEPS))
     walkers = np.argsort(kept, kind="stable")[:_TRACE_WALKERS]  # Dropped walkers first.
     log_prob = None if survey.log_prob is None else survey.log_prob[rows, walkers]
     return Trace(survey.steps[rows], walkers, survey.samples[rows, walkers, :_TRACE_PARAMETERS], log_prob)

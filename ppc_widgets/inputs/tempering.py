@@ -1,5 +1,6 @@
 """Recognise the array of a parallel-tempered run, whose hot chains are not the posterior."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -36,7 +37,7 @@ def _swaps_points(samples: Any) -> bool:
 def _widens(samples: Any) -> bool:
     """Whether the first row is plainly the narrowest, all along its length. Walkers would be equally wide."""
     length = samples.shape[1]
-    probe = as_numbers(samples[:_MOST_TEMPERATURES, :: -(-length // _MOST_DRAWS), :_MOST_PARAMETERS], "chain")
+    probe = as_numbers(samples[:_MOST_TEMPERATURES, :: math.ceil(length / _MOST_DRAWS), :_MOST_PARAMETERS], "chain")
     probe = probe[:, : probe.shape[1] // _BLOCKS * _BLOCKS, np.ptp(probe, axis=(0, 1)) > 0]
     if not probe.size or not np.isfinite(probe).all():
         return False

@@ -12,6 +12,7 @@ from .layout import read_array
 from .numbers import as_numbers
 from .stored import Stored, fields_in_order, side_by_side
 
+NETCDF_SUFFIXES = (".nc", ".nc4", ".netcdf")
 _DRAW_DIMENSIONS = (("draw", "chain"), ("step", "walker"), ("draw",), ("sample",))
 
 

@@ -1,5 +1,6 @@
 """Whether a dict of 2-D arrays holds parameters over walkers, as from emcee, or vectors, as from numpyro."""
 
+import math
 from collections.abc import Mapping
 
 import numpy as np
@@ -26,7 +27,7 @@ def holds_vectors(entries: Mapping[str, Array], from_jax: bool) -> bool:
     probe = samples[-_MOST_ROWS:, -_MOST_COLUMNS:, :_MOST_PARAMETERS]
     has_walkers = _has_rejections(probe) or _has_rejections(probe.swapaxes(0, 1))
     if not has_walkers:
-        spaced = samples[-_MOST_ROWS:, :: -(-columns // _MOST_COLUMNS), :_MOST_PARAMETERS]
+        spaced = samples[-_MOST_ROWS:, :: math.ceil(columns / _MOST_COLUMNS), :_MOST_PARAMETERS]
         differing = _share_of_differing_columns(spaced) if rows >= _FEWEST_TO_COMPARE and columns > 1 else 0.0
         if differing > _NEARLY_ALL and rows >= _FEWEST_TO_TRUST:
             return True

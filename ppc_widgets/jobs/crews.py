@@ -90,7 +90,7 @@ class LocalCrew(Crew):
         self._queues = {
             worker: [future for future in queue if not future.done()]
             for worker, queue in self._queues.items()
-            if worker.is_alive() or worker.kill()  # type: ignore[func-returns-value]
+            if not worker.reap()
         }
         while len(self._queues) < self._size:
             self._queues[workers.acquire(self._niceness)] = []

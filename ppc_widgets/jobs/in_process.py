@@ -5,6 +5,7 @@ import contextvars
 import ctypes
 import queue
 import threading
+import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import Executor, Future, wait
 from contextlib import suppress
@@ -32,8 +33,13 @@ class InProcess:
 
     def run(self, task: Task, context: Any, wait_for: Wait) -> Outcome:
         call = partial(self.program.run, task, context, capture=False)
-        with allowing(self._cores):
+        if self._cores == 1:
             return wait_for(self._threads.submit(call)) if self._threads else call()
+        began = time.process_time()
+        with allowing(self._cores):
+            outcome = call()
+        outcome.busy_cores = (time.process_time() - began) / max(outcome.seconds, 1e-9)
+        return outcome
 
     def expect_globals(self, used: bool) -> None:
         """Learn from a worker whether the functions draw from `np.random` or `random`."""

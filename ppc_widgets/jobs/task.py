@@ -40,7 +40,7 @@ class Outcome:
     value: Any = None
     error: Exception | None = None
     seconds: float = 0.0
-    busy_cores: float = 1.0  # On average, while it ran.
+    busy_cores: float = 1.0  # On average, where threads may have shared the batch.
     messages: list[str] = field(default_factory=list)  # What was printed or warned.
     used_globals: bool = False  # The batch drew from `np.random` or `random`.
     crashed: bool = False
@@ -77,7 +77,7 @@ class Program:
         return outcome
 
     def _attempt(self, task: Task, context: Any, undo: ExitStack) -> Outcome:
-        outcome, began, used = Outcome(), time.perf_counter(), time.process_time()
+        outcome, began = Outcome(), time.perf_counter()
         with undo.enter_context(ExitStack()) as give_back:
             borrowed = Borrowed(self.generators, self.uses_globals is not False, give_back)
             try:
@@ -86,7 +86,6 @@ class Program:
                 outcome.error = error
             self.uses_globals = outcome.used_globals = self.uses_globals or borrowed.used_globals
         outcome.seconds = time.perf_counter() - began
-        outcome.busy_cores = (time.process_time() - used) / max(outcome.seconds, 1e-9)
         return outcome
 
 

@@ -17,7 +17,7 @@ _allowed = contextvars.ContextVar("threads", default=1)
 
 @contextmanager
 def allowing(count: int) -> Iterator[None]:
-    """Let `side_by_side` use `count` threads, this one included, within the block."""
+    """Let `share_among_threads` use `count` threads, this one included, within the block."""
     token = _allowed.set(count)
     try:
         yield
@@ -25,7 +25,7 @@ def allowing(count: int) -> Iterator[None]:
         _allowed.reset(token)
 
 
-def side_by_side(calls: Iterable[Callable[[], T]]) -> list[T]:
+def share_among_threads(calls: Iterable[Callable[[], T]]) -> list[T]:
     """`[call() for call in calls]`, with the same first error. `calls` itself is iterated on this thread."""
     if not (helpers := _allowed.get() - 1):
         return [call() for call in calls]

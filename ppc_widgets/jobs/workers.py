@@ -147,6 +147,12 @@ class Worker:
     def is_alive(self) -> bool:
         return self in _alive and self._process.is_alive()
 
+    def reap(self) -> bool:
+        """If its process has died, clean up after it and say so."""
+        if is_dead := not self.is_alive():
+            self.kill()
+        return is_dead
+
     def kill(self) -> None:
         with _lock:
             _alive.discard(self)
@@ -177,7 +183,10 @@ class Worker:
         except Exception as failure:
             self.kill()
             value, error = None, WorkerCrashError(f"A worker process was lost ({failure!r}).")
-        future.set_result(value) if error is None else future.set_exception(error)
+        if error is None:
+            future.set_result(value)
+        else:
+            future.set_exception(error)
 
 
 def warm_up(count: int, niceness: int) -> None:
@@ -195,7 +204,7 @@ def acquire(niceness: int) -> Worker:
     """Take a worker for one job's sole use: at worst one of normal priority, which is quicker than a new one."""
     with _lock:
         for waiting in _idle.values():
-            waiting[:] = [worker for worker in waiting if worker.is_alive() or worker.kill()]  # type: ignore[func-returns-value]
+            waiting[:] = [worker for worker in waiting if not worker.reap()]
         idle = _idle[niceness] or _idle[0]
         worker = idle.pop(0) if idle else Worker(niceness)
     worker.submit(_adopt, sys.path.copy(), os.getcwd(), dict(os.environ))

@@ -3,7 +3,7 @@
 import argparse
 import difflib
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from concurrent.futures import CancelledError
 from dataclasses import dataclass
 from typing import Any
@@ -24,9 +24,9 @@ from ..predictive.from_sampler import UnreadableError
 from . import expressions
 from .cell import Parameters, compile_body
 from .kernel import with_cell_names
+from .variables import Namespace
 
 Texts = dict[str, Any]  # Each option as it was typed, or True for a switch.
-Namespace = Mapping[str, Any]
 _KEYWORDS = {"seed": "rng", "stats": "statistics"}  # Where a flag and its function's keyword differ.
 _READERS = {"stats": expressions.statistics, "x": expressions.covariates}
 
@@ -42,9 +42,8 @@ def _parser(name: str, options: dict[str, str], switches: dict[str, str]) -> Mag
     for flags, meaning in options.items():
         parser.add_argument(*flags.split(), metavar="EXPR", help=meaning)
     parser.add_argument("--out", metavar="NAME", help="bind the Job to this name")
-    for flag, meaning in (
-        switches | {"--vectorize": "theta has one row per draw", "--wait": "block until the run ends"}
-    ).items():
+    switches = switches | {"--vectorize": "theta has one row per draw", "--wait": "block until the run ends"}
+    for flag, meaning in switches.items():
         parser.add_argument(flag, action="store_true", default=None, help=meaning)
     return parser
 
@@ -120,12 +119,11 @@ def _parse(parser: MagicArgumentParser, words: list[str]) -> Texts:
 
 def _read(texts: Texts, namespace: Namespace) -> dict[str, Any]:
     """The values of the options, under their function's keywords."""
-    return {
-        _KEYWORDS.get(name, name): text
-        if text is True
-        else _READERS.get(name, expressions.evaluate)(text, name, namespace)
-        for name, text in texts.items()
-    }
+    values = {}
+    for name, text in texts.items():
+        read = _READERS.get(name, expressions.evaluate)
+        values[_KEYWORDS.get(name, name)] = True if text is True else read(text, name, namespace)
+    return values
 
 
 def _check(texts: Texts, body: str | None, namespace: Namespace) -> Plan[Any]:

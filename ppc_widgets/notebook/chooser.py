@@ -2,13 +2,12 @@
 
 from collections.abc import Callable
 from functools import partial
-from math import inf
 
 import ipywidgets as widgets
 
 from ..results.base import Result
 from ..results.report import Report, text_html
-from ..results.views import Focus
+from ..results.views import Focus, ordered_range
 from .frames import Selection
 from .widgets import button, close_parts, row, show
 
@@ -96,23 +95,18 @@ class Chooser(widgets.VBox):
         return self._data_set.value, Selection(view, Focus(statistic, xlim=self._xlim() if view == "data" else None))
 
     def _xlim(self) -> tuple[float, float] | None:
-        low, high = (_number(end.value, open_end) for end, open_end in zip(self._ends, (-inf, inf)))
-        return None if (low, high) == (-inf, inf) else (min(low, high), max(low, high))
+        low, high = (_number(end.value) for end in self._ends)
+        return None if low is None and high is None else ordered_range((low, high))
 
     def offer(self, result: Result, views: tuple[str, ...]) -> None:
         """Fit the controls to a result, and to the `views` of its chosen part."""
-        subject, tabs, view = (
-            self.subject(result),
-            tuple(item for item in views if item != "finding"),
-            self.selection()[1].view,
-        )
+        subject, view = self.subject(result), self.selection()[1].view
+        tabs = tuple(item for item in views if item != "finding")
         self._is_offering = True
         try:
             if result.data_sets and not self._data_set.options:
-                self._data_set.options, self._data_set.index = (
-                    [(_ALL, ""), *((name, name) for name in result.data_sets)],
-                    0,
-                )
+                self._data_set.options = [(_ALL, ""), *((name, name) for name in result.data_sets)]
+                self._data_set.index = 0
                 show(self._data_set, True)
             if tabs != self._views:
                 self._set_tabs(tabs, tabs.index(view) if view in tabs else 0)
@@ -138,8 +132,8 @@ class Chooser(widgets.VBox):
         self._tabs.selected_index = selected
 
 
-def _number(text: str, otherwise: float) -> float:
+def _number(text: str) -> float | None:
     try:
         return float(text.replace("−", "-"))
     except ValueError:
-        return otherwise
+        return None

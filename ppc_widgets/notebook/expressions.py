@@ -10,12 +10,12 @@ import numpy as np
 from IPython.core.error import UsageError
 
 from ..families.convention import required_arguments
+from ..inputs.chains import FILE_SUFFIXES
 from ..inputs.draws import Draws
 from ..inputs.joint import Key
 from ..statistics import BUILT_IN
-from .variables import THETA_NAMES
+from .variables import THETA_NAMES, Namespace
 
-Namespace = Mapping[str, Any]
 _BARE = ("values", "value", "data")  # Attributes that only strip a column of its labels or its unit.
 
 
@@ -32,7 +32,7 @@ def evaluate(text: str, what: str, namespace: Namespace) -> Any:
     try:
         return eval(source, {"Draws": Draws, **namespace})
     except Exception as error:
-        if what in ("chain", "truths") and (os.path.isfile(source) or source.endswith((".h5", ".hdf5", ".npy", ".nc"))):
+        if what in ("chain", "truths") and (os.path.isfile(source) or source.endswith(FILE_SUFFIXES)):
             return source
         flag = what.upper() if what in ("chain", "truths") else "--" + what.replace("_", "-")
         raise UsageError(f"Cannot evaluate {flag} {text}: {type(error).__name__}: {error}") from None

@@ -169,10 +169,8 @@ class Form(widgets.VBox):
         for key, text in self._texts.items():
             show(text, key in shown)
             if key in shown:
-                text.description, text.placeholder = (
-                    shown[key],
-                    f"such as {_EXAMPLES[key]}" if key in _EXAMPLES else "an expression",
-                )
+                text.description = shown[key]
+                text.placeholder = f"such as {_EXAMPLES[key]}" if key in _EXAMPLES else "an expression"
                 text.layout.order = str(list(shown).index(key) + 1)
         self._code.value = preformatted_html(cell_text(CHECK, *self.cell()))
 

@@ -44,9 +44,9 @@ class Record:
             f"{live} {item}" for item in (f".{self._id}", output, f"{output} + :has(+ * > * > .{self._id})")
         )
         older = f".jp-OutputArea:has(.{self._id}:not(.{self._id}-{self._version})) .{self._id}-stale"
-        style = f"{hidden}, .{self._id}-stale {{ display: none; }}" + f" {older} {{ display: block; }}" * (
-            not is_voila()
-        )
+        style = f"{hidden}, .{self._id}-stale {{ display: none; }}"
+        if not is_voila():
+            style += f" {older} {{ display: block; }}"
         return f'<style>{style}</style><div class="{self._id}-stale">{preformatted_html(_STALE)}</div>'
 
     def update(self, frame: Frame | None, log: str) -> None:

@@ -10,10 +10,12 @@ import numpy as np
 
 from ..families.convention import Convention, required_arguments
 from ..families.forward import ForwardModel
+from ..inputs.chains import FILE_SUFFIXES
 from ..inputs.draws import Draws
 from ..inputs.replicates import is_tree
 from ..predictive.from_sampler import data_of
 
+Namespace = Mapping[str, Any]
 THETA_NAMES = {"theta", "params", "pars", "parameters", "p"}
 _MOST_COLUMNS = 60
 _COORDINATE = re.compile(
@@ -21,7 +23,7 @@ _COORDINATE = re.compile(
 )
 
 
-def _public(namespace: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
+def _public(namespace: Namespace) -> Iterator[tuple[str, Any]]:
     for name, value in sorted(namespace.items()):
         hidden = name.startswith("_") or name in ("In", "Out", "exit", "quit", "get_ipython", "open")
         if not hidden and not inspect.ismodule(value) and not inspect.isclass(value):
@@ -42,7 +44,7 @@ def _columns(value: Any) -> list[str]:
     return [name for name in names if isinstance(name, str)]
 
 
-def chains(namespace: Mapping[str, Any]) -> tuple[list[str], list[str]]:
+def chains(namespace: Namespace) -> tuple[list[str], list[str]]:
     """Samplers and their kin, then whatever else might hold draws."""
     samplers, others = [], []
     for name, value in _public(namespace):
@@ -56,12 +58,12 @@ def chains(namespace: Mapping[str, Any]) -> tuple[list[str], list[str]]:
             samplers.append(name)
         elif _columns(value) or (isinstance(value, np.ndarray) and 1 <= value.ndim <= 3):
             others.append(name)
-        elif isinstance(value, str) and value.endswith((".h5", ".hdf5", ".npy", ".nc")):
+        elif isinstance(value, str) and value.endswith(FILE_SUFFIXES):
             samplers.append(name)
     return samplers, sorted(others, key=lambda name: -getattr(namespace[name], "ndim", 2))
 
 
-def arrays(namespace: Mapping[str, Any]) -> dict[str, Any]:
+def arrays(namespace: Namespace) -> dict[str, Any]:
     """By the expression that names each."""
     found: dict[str, Any] = {}
     for name, value in _public(namespace):
@@ -97,7 +99,7 @@ def _place_of(data: Any, others: Mapping[str, Any]) -> str:
     return named[0] if named else rising[0] if len(rising) == 1 else ""
 
 
-def fitting_models(namespace: Mapping[str, Any], draws: Draws) -> list[str]:
+def fitting_models(namespace: Namespace, draws: Draws) -> list[str]:
     """Of the calls `model(theta)` and `simulate(theta, rng)`, those that give a distribution or take a generator."""
     offered, fitting = models(namespace), []
     with suppress(Exception):
@@ -108,13 +110,13 @@ def fitting_models(namespace: Mapping[str, Any], draws: Draws) -> list[str]:
     return fitting + ["simulate(theta, rng)"] * ("simulate(theta, rng)" in offered)
 
 
-def _functions(namespace: Mapping[str, Any]) -> Iterator[tuple[str, list[str]]]:
+def _functions(namespace: Namespace) -> Iterator[tuple[str, list[str]]]:
     for name, value in _public(namespace):
         if inspect.isfunction(value) and not (value.__module__ or "").startswith(("ppc_widgets", "IPython")):
             yield name, list(inspect.signature(value).parameters)[: required_arguments(value)]
 
 
-def models(namespace: Mapping[str, Any]) -> list[str]:
+def models(namespace: Namespace) -> list[str]:
     """Calls that could end a `%%ppcheck` cell."""
     return [
         f"{name}(theta{', rng' if len(needed) == 2 else ''})"
@@ -123,7 +125,7 @@ def models(namespace: Mapping[str, Any]) -> list[str]:
     ]
 
 
-def statistics(namespace: Mapping[str, Any]) -> list[str]:
+def statistics(namespace: Namespace) -> list[str]:
     return [
         name
         for name, needed in _functions(namespace)

@@ -1,5 +1,6 @@
 """Data over what the model predicts, on scales and in bins that suit them."""
 
+import math
 from dataclasses import dataclass
 from typing import Any
 
@@ -23,7 +24,7 @@ class Bins:
 
     @classmethod
     def of_equal_count(cls, x: Array, count: int) -> "Bins":
-        size = -(-len(x) // count)
+        size = math.ceil(len(x) / count)
         starts = np.unique(np.searchsorted(x, x[: max(1, len(x) - size // 2) : size]))
         return cls(starts, np.diff(starts, append=len(x)))
 

@@ -1,6 +1,7 @@
 """A figure with a fixed layout, whose axes are kept from one live frame to the next."""
 
 import io
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -56,7 +57,7 @@ class Canvas(Figure):
             return list(self.axes)
         self.clear()
         self._arrangement = (count, columns, height, key)
-        rows = -(-count // columns)
+        rows = math.ceil(count / columns)
         total = _TOP + _BOTTOM + rows * height + (rows - 1) * gaps[1]
         shares = np.array(widths or [1] * columns)
         inches = (WIDTH - left - right - (columns - 1) * gaps[0]) * shares / shares.sum()
@@ -83,7 +84,7 @@ class Canvas(Figure):
             axes.yaxis.set_label_coords(-0.47 / (WIDTH - _RIGHT - start * WIDTH), 0.5)
 
     def key(self, entries: Sequence[KeyEntry]) -> None:
-        rows = -(-sum(len(text) + 7 for text, _, _ in entries) // _KEY_ROOM)
+        rows = math.ceil(sum(len(text) + 7 for text, _, _ in entries) / _KEY_ROOM)
         if rows > 1:  # The figure grows at its top.
             height, grown = self.get_figheight(), self.get_figheight() + (rows - 1) * _KEY_ROW
             for axes in self.axes:
@@ -91,7 +92,7 @@ class Canvas(Figure):
                 axes.set_position((x, y * height / grown, width, tall * height / grown))
             self.set_figheight(grown)
             self._arrangement = None
-        add_legend(self, entries, loc="upper center", ncols=-(-len(entries) // max(1, rows)), borderaxespad=0.3)
+        add_legend(self, entries, loc="upper center", ncols=math.ceil(len(entries) / max(1, rows)), borderaxespad=0.3)
 
     def png(self, dpi: float, quickly: bool = False) -> bytes:
         buffer = io.BytesIO()

@@ -28,11 +28,15 @@ def _along(
     """Few residuals one by one, and more as means in bins. Returns where they stand, and their legend."""
     if len(z) > _FEW_POINTS or sd is None:
         return series.binned_residuals(axes, x, z, bins, sd, is_logarithmic), [BINNED, BAND]
+    _one_by_one(axes, x, z, is_logarithmic)
+    return x, [POINTS, BAND]
+
+
+def _one_by_one(axes: Axes, x: Array, z: Array, is_logarithmic: bool) -> None:
     series.residual_band(axes)
     series.points(axes, x, z)
     fit_axis(axes, "x", x, is_logarithmic)
     fit_axis(axes, "y", np.append(z, [-2.5, 2.5]), False, 0.08)
-    return x, [POINTS, BAND]
 
 
 def close_up(axes: Axes, x: Array, z: Array, feature: slice, is_logarithmic: bool) -> list[KeyEntry]:
@@ -44,10 +48,7 @@ def close_up(axes: Axes, x: Array, z: Array, feature: slice, is_logarithmic: boo
         for end in x[feature][[0, -1]]:
             axes.axvline(end, color=style.INK, linewidth=0.7, linestyle="--")
         return [BINNED, BAND, ("the feature's ends", style.INK, "dashes")]
-    series.residual_band(axes)
-    series.points(axes, x[near], z[near])
-    fit_axis(axes, "x", x[near], is_logarithmic)
-    fit_axis(axes, "y", np.append(z[near], [-3, 3]), False, 0.08)
+    _one_by_one(axes, x[near], z[near], is_logarithmic)
     axes.plot(x[feature], z[feature], "o", color=style.INK, markerfacecolor="none", markersize=8, markeredgewidth=0.7)
     return [POINTS, BAND, ("the feature", style.INK, "ring")]
 

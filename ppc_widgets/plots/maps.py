@@ -1,5 +1,6 @@
 """Images, with a colour bar."""
 
+import math
 from typing import Literal
 
 import numpy as np
@@ -27,7 +28,7 @@ def block_mean(image: Array, size: tuple[int, int]) -> tuple[Array, Array]:
 
 def show_image(axes: Axes, image: Array, norm: Normalize, colours: str, label: str) -> None:
     """In pixel indices, with the first row at the bottom. Gaps are grey."""
-    size = -(-image.shape[0] // _MOST_PIXELS), -(-image.shape[1] // _MOST_PIXELS)
+    size = math.ceil(image.shape[0] / _MOST_PIXELS), math.ceil(image.shape[1] / _MOST_PIXELS)
     shown = block_mean(image, size)[0]
     extent = -0.5, shown.shape[1] * size[1] - 0.5, -0.5, shown.shape[0] * size[0] - 0.5
     aspect: Literal["equal", "auto"] = "equal" if max(image.shape) <= 1.6 * min(image.shape) else "auto"

@@ -1,5 +1,6 @@
 """What a view draws on: a canvas of ours, or part of a figure of the user's."""
 
+import math
 from collections.abc import Sequence
 from typing import Any, Protocol
 
@@ -91,7 +92,7 @@ class Inset:
         right: float = 0.0,
         widths: Sequence[float] | None = None,
     ) -> list[Axes]:
-        host, shape = self._host, (-(-count // columns), columns)
+        host, shape = self._host, (math.ceil(count / columns), columns)
         self._columns = min(count, columns)
         if isinstance(host, Axes) and count == 1:
             return [host]

@@ -10,7 +10,7 @@ from ..families.convention import Convention, require_function
 from ..families.either_form import in_either_form
 from ..families.forward import DistributionModel, ForwardModel
 from ..families.priors import Prior
-from ..inputs.draws import Draws, as_draws
+from ..inputs.draws import Draws, as_draws, with_fields
 from ..inputs.joint import Key, observe_all
 from ..inputs.replicates import is_tree, pair_with_draws, read_predictions
 from ..jobs.plan import positive_count
@@ -32,9 +32,7 @@ _UNPAIRED = (
 def read_draws(chain: Any, discard: int | None, thin: int | None, seed: int) -> Draws:
     if not (prior := Prior.recognise(chain)):
         return as_draws(chain, discard, thin)
-    draws = Draws(prior.draw(_PRIOR_DRAWS, stream(seed, PRIOR)), layout="steps")
-    vars(draws).update(fields=prior.fields)
-    return draws
+    return with_fields(Draws(prior.draw(_PRIOR_DRAWS, stream(seed, PRIOR)), layout="steps"), fields=prior.fields)
 
 
 def _ready_replicate(theta: Any, rng: Generator, blobs: Any) -> Any:
@@ -77,13 +75,10 @@ def plan_check(
     if in_tree := not has_function and replicates is None and is_tree(chain):
         predictions = read_predictions(chain, data)
         data, draws = predictions.data, predictions.draws
-        x = (
-            predictions.x | x
-            if isinstance(data, Mapping) and isinstance(x, Mapping)
-            else predictions.x
-            if x is None
-            else x
-        )
+        if isinstance(data, Mapping) and isinstance(x, Mapping):
+            x = predictions.x | x
+        elif x is None:
+            x = predictions.x
     if data is None:
         raise TypeError("data is missing; expected the observed values, as in check(sampler, y).")
     observed = observe_all(data, x, groups)

@@ -185,6 +185,8 @@ def chain(surface: Surface, result: CheckRecord, _: Focus) -> None:
         last.plot(stored, gap, ".", color=style.SYNTHETIC, markersize=3)
         if constant:
             last.set_ylim(gap.mean() - 1, gap.mean() + 1)
-        words = "constant: as under a flat prior" if constant else f"sd {spread:.2g}: a prior, or another model"
+        words = (
+            "constant: as under a flat prior" if constant else f"sd {spread:.2g}: a prior, more data or another model"
+        )
         style.heading(last, "fit against cell", words)
         style.label(last, "stored log-probability", "minus log-likelihood")

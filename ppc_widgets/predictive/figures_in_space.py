@@ -80,15 +80,12 @@ def draw_maps(surface: Surface, result: CheckRecord, xlim: tuple[float, float] |
     residuals = maps.smoothed_scores(dataset.grid.restore(result.mean_residuals), sd)[plane]
     low, high = np.nanquantile([data, model], [0.001, 0.999]) if np.isfinite(data).any() else (0, 1)
     is_wide = bands.suits_log(model[np.isfinite(model)], data[np.isfinite(data)] + result.is_discrete)
-    values, reach = (
-        LogNorm(max(low, high / 1e4, 0.5 * result.is_discrete), high, clip=True)
-        if is_wide
-        else Normalize(low, high if high > low else low + 1),
-        max(4.0, float(np.nanmax(abs(residuals), initial=0))),
-    )
-    where = f"data[{', '.join(':' if isinstance(at, slice) else str(at) for at in plane)}]" * (
-        len(dataset.coordinates) > 2
-    )
+    values = Normalize(low, high if high > low else low + 1)
+    if is_wide:
+        values = LogNorm(max(low, high / 1e4, 0.5 * result.is_discrete), high, clip=True)
+    reach = max(4.0, float(np.nanmax(abs(residuals), initial=0)))
+    index = ", ".join(":" if isinstance(at, slice) else str(at) for at in plane)
+    where = f"data[{index}]" if len(dataset.coordinates) > 2 else ""
     panels = [
         (dataset.name or "data", where, data, values, "cividis", dataset.unit_name),
         ("model", "", model, values, "cividis", dataset.unit_name),

@@ -1,5 +1,6 @@
 """The views of a joint check. Each data set's own result has more."""
 
+import math
 from dataclasses import replace
 
 from ..plots import style
@@ -69,7 +70,7 @@ def data(surface: Surface, result: JointRecord, focus: Focus) -> None:
         raise ValueError(f"Zoom one data set, as in result[{next(iter(result.parts))!r}].plot('data', xlim=...).")
     parts = _shown(result)
     across = 2 if len(parts) == 4 else min(3, len(parts))
-    blocks = -(-len(parts) // across)
+    blocks = math.ceil(len(parts) / across)
     grid = surface.grid(2 * across * blocks, across, 2.0 if blocks == 1 else 1.5, None, 0.9, (0.95, 0.72))
     key = []
     for index, (name, part) in enumerate(parts.items()):

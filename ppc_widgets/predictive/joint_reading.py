@@ -1,6 +1,7 @@
 """One verdict from those of a joint fit's data sets."""
 
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import replace
 from itertools import takewhile
 
@@ -91,7 +92,7 @@ def combine(parts: dict[str, CheckResult], together: CheckResult | None, state: 
     )
 
 
-def _once_each(texts: dict[str, tuple[str, ...]]) -> list[str]:
+def _once_each(texts: Mapping[str, tuple[str, ...]]) -> list[str]:
     """What all the data sets say is said once, and the rest by name."""
     counts = Counter(text for own in texts.values() for text in set(own))
     named = (text if counts[text] == len(texts) else _named(name, text) for name, own in texts.items() for text in own)
@@ -103,11 +104,5 @@ def _notes(everything: dict[str, CheckResult]) -> list[str]:
 
 
 def _coverage(everything: dict[str, CheckResult]) -> str:
-    return " ".join(
-        filter(
-            None,
-            _once_each(
-                {name: (part.reading.coverage,) * bool(part.reading.coverage) for name, part in everything.items()}
-            ),
-        )
-    )
+    lines = {name: (part.reading.coverage,) if part.reading.coverage else () for name, part in everything.items()}
+    return " ".join(_once_each(lines))

@@ -7,7 +7,7 @@ from typing import Any
 from ..arrays import Array
 from ..inputs.draws import Draws
 from ..results.base import Entries
-from .record import Comparison, Fault
+from .record import Comparison, Fault, most_telling
 from .result import CheckResult
 
 
@@ -35,8 +35,7 @@ class JointRecord(Entries[Any]):
 
     @property
     def most_telling(self) -> str:
-        best = min(self.statistics, key=lambda key: (bool(self.statistics[key].remark), self.statistics[key].pvalue))
-        return self.tensions[0] if self.tensions else best
+        return most_telling(self.tensions, self.statistics)
 
     @property
     def _first(self) -> CheckResult:

@@ -15,8 +15,6 @@ from .calls import Calls
 from .predicted import Predicted
 from .predictives import Distribution
 
-_DIGITS_SKIPPED = 1024  # The later digits of a uniform number are another, independent one.
-
 
 class Completed(Distribution):
     def predict(self, calls: Calls, data: Array) -> tuple[Predicted, Iterator[Predicted]]:
@@ -43,6 +41,5 @@ class Completed(Distribution):
             sets.correction = correction
             return sets
 
-        # For the KS plot, each limit keeps one place within the probability beyond it.
-        real.randomised = lambda places: real.with_data(completed(places)).randomised(places * _DIGITS_SKIPPED % 1)  # type: ignore[method-assign]
+        real.completion = completed
         return corrected(real), map(corrected, replicates)

@@ -1,5 +1,6 @@
 """The stages of a check, and the folding of their batches into a result."""
 
+import math
 from collections import defaultdict
 from functools import partial
 
@@ -76,7 +77,9 @@ class CheckPlan(Plan[CheckResult | JointResult]):
         while sum(map(len, rounds)) < rows.stop:
             rounds.append(spread_rows(self._draws, stream(self.work.seed, ORDER, lane, len(rounds))))
         size = len(rounds[0])
-        return np.concatenate(rounds[rows.start // size : -(-rows.stop // size)])[rows.start % size :][: len(rows)]
+        return np.concatenate(rounds[rows.start // size : math.ceil(rows.stop / size)])[rows.start % size :][
+            : len(rows)
+        ]
 
     def _inputs(self, rows: range, lane: int = ORDER) -> Inputs:
         at, blobs = self._draw_rows(rows, lane), self._draws.blobs
@@ -137,7 +140,7 @@ class CheckPlan(Plan[CheckResult | JointResult]):
         return next(iter(self._setups.values())).predictive.per_draw
 
     def _draws_to_do(self) -> range:
-        return range(self.computed // self._per_draw, -(-self.target // self._per_draw))
+        return range(self.computed // self._per_draw, math.ceil(self.target / self._per_draw))
 
     def rows_after(self, stage: Stage) -> int:
         return len(self._draws_to_do()) if stage.compute is CheckWork.pilot else 0
@@ -173,7 +176,7 @@ class CheckPlan(Plan[CheckResult | JointResult]):
     def result(self, state: State, notes: tuple[str, ...]) -> CheckResult | JointResult | None:
         if not (self._setups and (count := self.completed)):
             return None
-        draw_index = self._draw_rows(range(-(-count // self._per_draw))).repeat(self._per_draw)[:count]
+        draw_index = self._draw_rows(range(math.ceil(count / self._per_draw))).repeat(self._per_draw)[:count]
         settings = {
             "n_replicates": self.target,
             "vectorize": self.work.forward.convention.vectorize,

@@ -12,6 +12,7 @@ from ..families.gaussian import Gaussian
 from ..statistics.sample import DataSets
 from ..statistics.scope import orthonormal_polynomials
 
+_DIGITS_SKIPPED = 1024  # The later digits of a uniform number are another, independent one.
 Residuals = Callable[[Array, Array | None], Array]  # Of data, at places within their steps or as means over them.
 
 
@@ -44,6 +45,7 @@ class Predicted(DataSets):
     """Data sets under a stacked family."""
 
     correction: Callable[[], Array] | None = None  # Added to each point's log-density, where some are limits.
+    completion: Callable[[Array], Array] | None = None  # The data, with each limit at a place beyond it, from 0 to 1.
 
     def __init__(self, prediction: Prediction, data: Array, residuals: Residuals) -> None:
         self._prediction, self.family, self.theta = prediction, prediction.family, prediction.theta
@@ -70,6 +72,8 @@ class Predicted(DataSets):
 
     def randomised(self, places: Array) -> Array:
         """The residuals with each value at its place, from 0 to 1, within its step. These are exactly normal."""
+        if self.completion:
+            return self.with_data(self.completion(places)).randomised(places * _DIGITS_SKIPPED % 1)
         return self._broadcast(self._residuals(self.data, places))
 
     @cached_property

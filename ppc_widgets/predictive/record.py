@@ -1,5 +1,6 @@
 """The numbers of a finished check. They are plain data: the user's functions are not among them."""
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -41,6 +42,13 @@ class Comparison:
         """Its key, without the scope."""
         scope = self.along if self.group is None else self.group
         return self.key if scope is None else self.key.removesuffix(f"[{scope}]")
+
+
+def most_telling(tensions: tuple[str, ...], statistics: dict[str, Comparison]) -> str:
+    """The key of the leading tension or, with none, of the informative statistic with the smallest p-value."""
+    if tensions:
+        return tensions[0]
+    return min(statistics, key=lambda key: (bool(statistics[key].remark), statistics[key].pvalue))
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,15 +109,13 @@ class CheckRecord(Entries[Comparison]):
 
     @property
     def most_telling(self) -> str:
-        """The key of the leading tension or, with none, of the informative statistic with the smallest p-value."""
-        best = min(self.comparisons, key=lambda item: (bool(item.remark), item.pvalue))
-        return self.tensions[0] if self.tensions else best.key
+        return most_telling(self.tensions, self._entries)
 
     @property
     def pictured(self) -> Array:
         """An even sample of the kept replicates, small enough to draw quickly."""
         rows = int(np.clip(_PICTURED_NUMBERS // len(self.observed.values), 6, _PICTURED_ROWS))
-        return self.replicates[:: max(1, -(-len(self.replicates) // rows))]
+        return self.replicates[:: max(1, math.ceil(len(self.replicates) / rows))]
 
     @property
     def is_objected_to(self) -> bool:

@@ -1,5 +1,6 @@
 """What has been collected for one data set, and the result that it gives."""
 
+import math
 from dataclasses import dataclass
 from typing import Any, TypeVar, cast
 
@@ -54,7 +55,7 @@ class Tally:
     ) -> CheckResult:
         """`objection` is why the model is not the one that was fitted, if it is not."""
         per_draw, draws, count = setup.predictive.per_draw, run.draws, len(run.draw_index)
-        used = -(-count // per_draw)
+        used = math.ceil(count / per_draw)
         real, synthetic = self.of(collectors.RealValues).finish(used), self.of(collectors.SyntheticValues).finish(count)
         fitted = self.of(collectors.FittedValues).mean
         walkers, variances = draws.strands[run.draw_index], self.of(collectors.RealResiduals).variance

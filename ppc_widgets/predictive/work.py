@@ -15,7 +15,7 @@ from ..inputs.joint import Key, naming
 from ..jobs.errors import UserFunctionError
 from ..jobs.plan import Work
 from ..jobs.streams import streams
-from ..jobs.threads import side_by_side
+from ..jobs.threads import share_among_threads
 from ..statistics import Sample
 from .calls import Calls, Inputs
 from .collectors import COLLECTORS, Chunk, Collector, value_of
@@ -145,7 +145,7 @@ class CheckWork(Work):
                     setups[key].predictive.call(calls)
                 yield partial(self._collect, setups, calls)
 
-        return list(chain.from_iterable(side_by_side(tasks()) if may_share else (task() for task in tasks())))
+        return list(chain.from_iterable(share_among_threads(tasks()) if may_share else (task() for task in tasks())))
 
     def compare(self, context: tuple[Counterpart, dict[Key, Grid]], rows: range, inputs: None) -> dict[Key, str]:
         counterpart, grids = context

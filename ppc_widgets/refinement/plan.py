@@ -1,5 +1,6 @@
 """Rounds of simulations, each aimed by those before it."""
 
+import math
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
@@ -10,7 +11,7 @@ from ..arrays import Array, Rows
 from ..families.either_form import is_untried
 from ..families.forward import ForwardModel, unambiguous_count
 from ..families.priors import Prior
-from ..inputs.draws import Draws
+from ..inputs.draws import Draws, with_fields
 from ..inputs.grid import Grid
 from ..inputs.numbers import as_numbers
 from ..jobs.errors import UserFunctionError, WorkerCrashError, blame
@@ -18,7 +19,7 @@ from ..jobs.generators import seed_globals
 from ..jobs.plan import Plan, Stage, State, Work
 from ..jobs.streams import stream
 from .evidence import RefinementEvidence
-from .proposals import Mixture, accept, importance_weights, noise_scale
+from .proposals import Proposal, accept, importance_weights, noise_scale
 from .reading import doubts, report
 from .result import RefinementResult
 
@@ -82,19 +83,19 @@ class RefinementPlan(Plan[RefinementResult]):
     def __init__(self, work: RefinementWork, prior: Prior, target: int, keep: int) -> None:
         self.work, self.seed, self.target = work, work.seed, target
         self._prior, self._keep = prior, keep
-        self._round = work.block * -(-max(target // _ROUNDS, 100) // work.block)
+        self._round = work.block * math.ceil(max(target // _ROUNDS, 100) / work.block)
         self._observed: Array | None = None
-        self._mixtures: list[Mixture | None] = []
+        self._proposals: list[Proposal | None] = []
         self._scores, self._theta, self._summaries = Rows(target), Rows(target), Rows(target)
         self._propose(None)
 
-    def _propose(self, mixture: Mixture | None) -> None:
-        rng = stream(self.work.seed, PROPOSALS, len(self._mixtures), 1)
-        scores = mixture.draw(self._round, rng) if mixture else rng.normal(size=(self._round, self._prior.ndim))
+    def _propose(self, proposal: Proposal | None) -> None:
+        rng = stream(self.work.seed, PROPOSALS, len(self._proposals), 1)
+        scores = proposal.draw(self._round, rng) if proposal else rng.normal(size=(self._round, self._prior.ndim))
         theta = self._prior.from_scores(scores.clip(-_FARTHEST, _FARTHEST))
         if np.isnan(theta).any():
             raise ValueError("A distribution of the prior gives NaN; expected valid parameters for each.")
-        self._mixtures.append(mixture)
+        self._proposals.append(proposal)
         self._scores.append(scores)
         self._theta.append(theta)
 
@@ -114,9 +115,9 @@ class RefinementPlan(Plan[RefinementResult]):
             )
         if self.computed >= self.target:
             return None
-        if self.computed == self._round * len(self._mixtures):
-            self._propose(self._next_mixture())
-        stop = min(self.target, self._round * len(self._mixtures))
+        if self.computed == self._round * len(self._proposals):
+            self._propose(self._next_proposal())
+        stop = min(self.target, self._round * len(self._proposals))
         return Stage(
             RefinementWork.simulate,
             self.computed,
@@ -134,9 +135,9 @@ class RefinementPlan(Plan[RefinementResult]):
     def rows_after(self, stage: Stage) -> int:
         return 0 if stage.is_trial else self.target - stage.stop
 
-    def _next_mixture(self) -> Mixture:
+    def _next_proposal(self) -> Proposal:
         # The search softens its weights to leave the prior's bulk. Later rounds imitate the posterior itself.
-        searching = len(self._mixtures) < _SEARCH_ROUNDS
+        searching = len(self._proposals) < _SEARCH_ROUNDS
         count = max(self._round // 10, min(self._keep, self._round // 4)) * (1 if searching else 3)
         best = self._nearest(self.computed)[0][:count]
         if len(best) < 5:
@@ -144,8 +145,8 @@ class RefinementPlan(Plan[RefinementResult]):
         if not np.ptp(self._summaries.first(self.computed), axis=0).any():
             raise ValueError("summary gives the same values for every simulation; expected it to use its argument.")
         weights = self._weights(best, self.computed) ** (0.5 if searching else 1)
-        rng = stream(self.work.seed, PROPOSALS, len(self._mixtures), 0)
-        return Mixture.around(self._scores.first(self.computed)[best], weights, rng)
+        rng = stream(self.work.seed, PROPOSALS, len(self._proposals), 0)
+        return Proposal.around(self._scores.first(self.computed)[best], weights, rng)
 
     def _fold(self, rows: range, summaries: Array) -> None:
         self._summaries.append(summaries)
@@ -164,8 +165,8 @@ class RefinementPlan(Plan[RefinementResult]):
         return usable[np.argsort(distances[usable], kind="stable")], distances
 
     def _weights(self, rows: Array, count: int) -> Array:
-        counts = np.clip(count - self._round * np.arange(len(self._mixtures)), 0, self._round)
-        return importance_weights(self._scores.first(count)[rows], self._mixtures, counts)
+        counts = np.clip(count - self._round * np.arange(len(self._proposals)), 0, self._round)
+        return importance_weights(self._scores.first(count)[rows], self._proposals, counts)
 
     def result(self, state: State, notes: tuple[str, ...]) -> RefinementResult | None:
         count = self.completed
@@ -180,8 +181,8 @@ class RefinementPlan(Plan[RefinementResult]):
         rows, theta = near[chosen], self._theta.first(count)
         if unusable := count - len(order):
             notes += (f"{unusable:,} of {count:,} simulations gave a NaN or infinite summary, and are never kept.",)
-        draws = Draws(theta[rows], weights=weights)
-        vars(draws).update(fields=self._prior.fields)  # `names=` cannot keep a vector's entries under one name.
+        # `names=` cannot keep a vector's entries under one name.
+        draws = with_fields(Draws(theta[rows], weights=weights), fields=self._prior.fields)
         evidence = RefinementEvidence(
             draws=draws,
             prior_draws=self._theta.first(min(self._round, 4000)),

@@ -1,6 +1,8 @@
 """Where to simulate next, in the space where the prior is a standard normal."""
 
 from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 from scipy import special
@@ -17,14 +19,14 @@ def prior_log_density(scores: Array) -> Array:
 
 
 @dataclass(frozen=True)
-class Mixture:
-    """Student-t kernels, each with the covariance of the good simulations around it."""
+class Proposal:
+    """An even mixture of Student-t kernels, each with the covariance of the good simulations around it."""
 
-    centres: Array
-    roots: Array
+    centres: Array  # (kernels, ndim)
+    roots: Array  # (kernels, ndim, ndim): the Cholesky factors of their covariances.
 
     @classmethod
-    def around(cls, scores: Array, weights: Array, rng: np.random.Generator) -> "Mixture":
+    def around(cls, scores: Array, weights: Array, rng: np.random.Generator) -> "Proposal":
         count, ndim = scores.shape
         centres = scores[rng.choice(count, _KERNELS, p=weights / weights.sum())]
         distances = np.square((scores - centres[:, None]) / (scores.std(axis=0) + 1e-12)).sum(axis=2)
@@ -34,27 +36,21 @@ class Mixture:
         ridge = 1e-6 * np.diag(scores.var(axis=0)) + 1e-20 * np.eye(ndim)
         return cls(centres, np.linalg.cholesky(covariances + ridge))
 
+    @cached_property
+    def _kernel(self) -> Any:
+        """Each kernel is this one, times its root and plus its centre."""
+        from scipy import stats
+
+        return stats.multivariate_t(np.zeros(self.centres.shape[1]), df=_DEGREES)
+
     def draw(self, count: int, rng: np.random.Generator) -> Array:
-        kernels = rng.integers(len(self.centres), size=count)
-        steps = rng.normal(size=(count, self.centres.shape[1])) / np.sqrt(
-            rng.chisquare(_DEGREES, (count, 1)) / _DEGREES
-        )
+        kernels, steps = rng.integers(len(self.centres), size=count), self._kernel.rvs(count, rng).reshape(count, -1)
         return self.centres[kernels] + np.einsum("kij,kj->ki", self.roots[kernels], steps)
 
     def log_density(self, scores: Array) -> Array:
-        ndim = scores.shape[1]
-        white = np.linalg.inv(self.roots) @ (scores - self.centres[:, None]).mT
-        constant = (
-            special.gammaln((_DEGREES + ndim) / 2) - special.gammaln(_DEGREES / 2) - ndim / 2 * np.log(_DEGREES * np.pi)
-        )
-        scales = np.log(np.diagonal(self.roots, axis1=1, axis2=2)).sum(axis=1, keepdims=True)
-        terms = -scales - (_DEGREES + ndim) / 2 * np.log1p(np.square(white).sum(axis=1) / _DEGREES)
-        return constant + _log_sum(terms) - np.log(len(self.centres))
-
-
-def _log_sum(terms: Array) -> Array:
-    top = terms.max(axis=0)
-    return top + np.log(np.exp(terms - top).sum(axis=0))
+        white = (scores - self.centres[:, None]) @ np.linalg.inv(self.roots).mT
+        logs = self._kernel.logpdf(white.reshape(-1, white.shape[-1])).reshape(white.shape[:-1])
+        return special.logsumexp(logs - np.linalg.slogdet(self.roots)[1][:, None], axis=0, b=1 / len(self.centres))
 
 
 def noise_scale(summaries: Array, scores: Array) -> Array:
@@ -72,13 +68,13 @@ def noise_scale(summaries: Array, scores: Array) -> Array:
     return np.where(np.ptp(summaries, axis=0) > 0, scale, np.inf)
 
 
-def importance_weights(scores: Array, mixtures: list[Mixture | None], counts: Array) -> Array:
+def importance_weights(scores: Array, proposals: list[Proposal | None], counts: Array) -> Array:
     """Prior over the mixture of every round's proposal (`None` is the prior), so that all rounds can be pooled."""
     prior = prior_log_density(scores)
     terms = [
-        np.log(count) + (item.log_density(scores) if item else prior) for item, count in zip(mixtures, counts) if count
+        np.log(count) + (item.log_density(scores) if item else prior) for item, count in zip(proposals, counts) if count
     ]
-    log_weights = prior - _log_sum(np.array(terms))
+    log_weights = prior - special.logsumexp(terms, axis=0)
     return np.exp(log_weights - log_weights.max())
 
 

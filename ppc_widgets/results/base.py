@@ -6,12 +6,10 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar
 
-import numpy as np
-
 from ..arrays import Array
 from . import storage
 from .report import Report
-from .views import Focus, Views
+from .views import Focus, Views, ordered_range
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -122,7 +120,7 @@ class Result(ABC):
             asked = {"statistic": statistic, "finding": finding, "data": xlim}
             view = next((name for name, choice in asked.items() if choice is not None), view)
         surface = Canvas() if (host := fig if ax is None else ax) is None else Inset(host)
-        self.draw(surface, view, Focus(statistic, finding or 0, None if xlim is None else _range(xlim)))
+        self.draw(surface, view, Focus(statistic, finding or 0, None if xlim is None else ordered_range(xlim)))
         return surface.figure
 
     def save(self, path: str | os.PathLike[str]) -> None:
@@ -139,14 +137,6 @@ class Result(ABC):
     def _repr_html_(self) -> str:
         report = self.report()
         return report.reading_html() + report.table_html()
-
-
-def _range(ends: tuple[Any, Any]) -> tuple[float, float]:
-    low, high = (
-        float(open_end if end is None else getattr(end, "value", end))
-        for end, open_end in zip(ends, (-np.inf, np.inf), strict=True)
-    )
-    return min(low, high), max(low, high)
 
 
 class Entries(Generic[EntryT], ABC):

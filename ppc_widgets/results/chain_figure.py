@@ -1,5 +1,7 @@
 """The picture of a chain, for a result and for the set-up form."""
 
+import math
+
 import numpy as np
 from matplotlib.axes import Axes
 
@@ -14,7 +16,7 @@ def draw_chain(surface: Surface, draws: Draws, spare: bool = False, most: int = 
     """Traces with the burn-in and the dropped walkers. Returns the last axes, which is empty if `spare`."""
     trace, names = draws.trace, draws.names
     if trace is None:
-        steps = np.arange(0, len(draws), -(-len(draws) // 2000))
+        steps = np.arange(0, len(draws), math.ceil(len(draws) / 2000))
         samples, dropped, discard = draws.values[steps, None, :_MOST_FLAT], np.zeros(1, bool), 0
     else:
         steps, samples, discard = trace.steps, trace.samples, draws.discard

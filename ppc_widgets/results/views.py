@@ -1,5 +1,6 @@
 """The pictures that one kind of result offers."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, TypeVar
@@ -12,6 +13,15 @@ class Focus:
     statistic: str | None = None
     finding: int = 0
     xlim: tuple[float, float] | None = None
+
+
+def ordered_range(ends: tuple[Any, Any]) -> tuple[float, float]:
+    """From numbers or quantities in either order. `None` leaves an end open."""
+    low, high = (
+        float(open_end if end is None else getattr(end, "value", end))
+        for end, open_end in zip(ends, (-math.inf, math.inf), strict=True)
+    )
+    return min(low, high), max(low, high)
 
 
 View = Callable[[Any, Any, Focus], None]  # Draws a result on a `Surface`.

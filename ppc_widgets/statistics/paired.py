@@ -130,9 +130,8 @@ class Dependence(Statistic):
         """Take from the second column what the first predicts. The log-likelihood ratio is −(n/2) ln(1 − r²)."""
         (first, second, r), scope = self._strongest(tension), tension.sample.scope
         table, present = _as_columns(tension.sample.z, scope)[0].copy(), scope.cached(_presence)
-        table[second] = (table[second] - r * table[first] * table[second].std() / (table[first].std() or 1)) / np.sqrt(
-            1 - r * r
-        )
+        slope = r * table[second].std() / (table[first].std() or 1)
+        table[second] = (table[second] - slope * table[first]) / np.sqrt(1 - r * r)
         rest = scope.of(scope.dataset.grid.flatten(table.T if _column_axis(scope.dataset) else table))
         gain = -(present[first] @ present[second]) / 2 * np.log1p(-r * r)
         return Repair(rest, float(gain - 2 - np.log(len(table) * (len(table) - 1) / 2)))

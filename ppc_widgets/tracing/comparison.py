@@ -43,7 +43,7 @@ def find_objection(
                 return {}
             if not traces[0].has_escaped:
                 break
-        counts = np.bincount(traces[0].slots_used() % len(points.values), minlength=len(points.values))
+        counts = traces[0].uses()
         for candidate in candidates.values():
             candidate.is_moved = counts[candidate.points] == 1
         is_comparable = counts.max() == 1 and np.isfinite(own).all()

@@ -50,8 +50,8 @@ def summary(candidate: Candidate) -> str:
     if isinstance(family, Censored):
         words += f" (limits: {np.count_nonzero(family.sides):,})"
     if (sds := _sds(candidate)) is not None:
-        varies = not all(np.allclose(item, sds[0], 1e-7, 0) for item in sds)
-        words += f"; {'sd' if family.is_independent else 'the covariance'} {'varies with θ' if varies else 'is fixed'}"
+        words += "; sd" if family.is_independent else "; the covariance"
+        words += " is fixed" if _are_fixed(sds) else " varies with θ"
     return words
 
 
@@ -69,12 +69,16 @@ def _sds(candidate: Candidate) -> list[Array] | None:
     return sds or None
 
 
+def _are_fixed(sds: list[Array]) -> bool:
+    return all(np.allclose(item, sds[0], 1e-7, 0) for item in sds)
+
+
 def describe(function: SamplersFunction, points: Points, candidate: Candidate) -> list[str]:
     notes = [f"Read from {function.name}: {summary(candidate)}."]
     if unused := np.count_nonzero(~np.isnan(points.values[candidate.span])) - candidate.grid.size:
         notes.append(f"{unused:,} points do not enter {function.name}, and are left out.")
     sds = _sds(candidate)
-    if sds and all(np.allclose(item, sds[0], 1e-7, 0) for item in sds):
+    if sds and _are_fixed(sds):
         with np.errstate(all="ignore"):
             notes += _multiple_of_errors(function, candidate, sds[0])
     return notes

@@ -90,14 +90,9 @@ def elementwise(function: Any, args: Arguments, options: Options) -> Pointwise |
 
     def probed(item: Any) -> Any:
         if isinstance(item, Pointwise):
-            return (
-                item.probed
-                if item.slots.ndim == ndim
-                else item.probed[(slice(None), *[None] * (ndim - item.slots.ndim))]
-            )
-        return (
-            np.asarray(item) if hasattr(item, "iloc") or hasattr(item, "dims") else item
-        )  # Labels would not broadcast.
+            return item.probed[(slice(None), *[None] * (ndim - item.slots.ndim))]
+        has_labels = hasattr(item, "iloc") or hasattr(item, "dims")  # They would not broadcast.
+        return np.asarray(item) if has_labels else item
 
     values = function(*map(probed, args), **{key: probed(item) for key, item in options.items()})
     name, stated = function.__name__, traced[0].stated if len(traced) == 1 and args[0] is traced[0] else None

@@ -10,6 +10,7 @@ from scipy import special
 from ..arrays import Array, Shape
 from ..families import Binomial, Censored, Family, MultivariateNormal, Normal, Poisson
 from ..families.covariance import MAX_COVARIANCE_POINTS
+from ..families.processes import GaussianProcess
 from ..families.scipy_adapter import from_arguments
 from ..families.scipy_objects import is_discrete
 from .points import NOT_DATA
@@ -86,11 +87,10 @@ class PoissonReader(Reader):
     def family(self, trace: Trace) -> Family:
         terms, y = self._terms(trace), trace.log.probes[:, self.span]
         is_known = self.is_read & np.isfinite(terms[0])
+        slack = 1e-7 + 100 * _ROUNDING * (abs(terms[0]) + y[0] * np.log(y[0]))
         for extra in COUNT_TERMS:
             first, second = np.diff(terms - extra(y), axis=0)
-            if (abs(first - second) <= 1e-7 + 100 * _ROUNDING * abs(terms[0]) + 100 * _ROUNDING * y[0] * np.log(y[0]))[
-                is_known
-            ].all():
+            if (abs(first - second) <= slack)[is_known].all():
                 return Poisson(self._shaped(np.where(is_known, np.exp(first), 0.0), 1.0))
         raise trace.failure("it is not linear in the counts")
 
@@ -147,11 +147,7 @@ class NormalReader(Reader):
                 if weight != 1 or not np.array_equal(points, np.flatnonzero(self.is_read)):
                     raise trace.failure("a library's likelihood is scaled, or gets the points in another order")
                 mean = term.family.parameters[0].ravel()
-                return (
-                    term.family._with(mean=mean)
-                    if hasattr(term.family, "library")
-                    else term.family._with(mean=self._spread(mean))
-                )
+                return term.family._with(mean=mean if isinstance(term.family, GaussianProcess) else self._spread(mean))
         slope, precision = self._parabolas(trace)
         if any(self._own(form.right.slots, trace)[1].any() for _, form in trace.forms):
             return self._correlated(trace, slope, precision)
@@ -289,10 +285,6 @@ def _is_same(first: Any, second: Any) -> bool:
 
 
 def _copied(value: Any) -> Any:
-    return (
-        list(map(_copied, value))
-        if isinstance(value, list | tuple)
-        else value.copy()
-        if isinstance(value, np.ndarray)
-        else value
-    )
+    if isinstance(value, list | tuple):
+        return list(map(_copied, value))
+    return value.copy() if isinstance(value, np.ndarray) else value

@@ -125,7 +125,7 @@ def search(function: SamplersFunction, points: Points, late_factor: float = 1.0)
 def _try_reader(reader: Reader, traces: _Traces) -> tuple[Reader, Candidate]:
     """The reader, knowing which points the function uses, and its families. Raises if they make no sense."""
     (first,), points = traces.first(1), traces.model.points
-    counts = np.bincount(first.slots_used() % len(points.values), minlength=len(points.values))[reader.span]
+    counts = first.uses()[reader.span]
     if counts.max() > 1:
         raise first.failure("it uses two arrays that both equal the data, so there is no telling which are the data")
     is_read = reader.narrowed((counts > 0) & ~np.isnan(points.values[reader.span]), first)

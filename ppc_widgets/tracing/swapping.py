@@ -135,9 +135,8 @@ class Swapped(FrozenCopy):
         """Static methods, properties and class attributes can reach the data too."""
         if kind not in self._subclasses:
             subclass = self._subclasses[kind] = new_class(kind.__name__, (super()._class(kind),))
-            for name, item in {
-                name: item for base in kind.__mro__[-2::-1] for name, item in vars(base).items()
-            }.items():
+            members = {name: item for base in kind.__mro__[-2::-1] for name, item in vars(base).items()}
+            for name, item in members.items():
                 if isinstance(item, staticmethod | classmethod):
                     setattr(subclass, name, type(item)(self._copy(item.__func__)))
                 elif isinstance(item, property):

@@ -70,12 +70,14 @@ class Trace:
         )
         return (slots, values) if slots.min() > NOT_DATA else (slots[slots != NOT_DATA], values[:, slots != NOT_DATA])
 
-    def slots_used(self) -> Array:
-        """Those on which the value depends."""
+    def uses(self) -> Array:
+        """For each point, through how many arrays the value depends on it."""
         slots, values = self.elements()
         used = [slots[(values != values[0]).any(axis=0) & ~np.isnan(values[0])]]
         used += [vector.slots for _, form in self.forms for vector in (form.left, form.right)]
-        return np.unique(np.concatenate([*used, *(term.slots.ravel() for _, term in self.correlated)]))
+        used += [term.slots.ravel() for _, term in self.correlated]
+        points = self.log.probes.shape[1]
+        return np.bincount(np.unique(np.concatenate(used)) % points, minlength=points)
 
     def failure(self, reason: str) -> NotFollowedError:
         """With the step that is the likely cause, if one was noted."""

@@ -138,7 +138,7 @@ def test_an_interrupt_spares_background_jobs_and_stops_a_waiting_one(kernel):
     kernel.wait_for_text(waiting, ", about ")
     kernel.manager.interrupt_kernel()
     kernel.wait_for_text(waiting, "Stopped: ")
-    assert "KeyboardInterrupt" in waiting.text
+    kernel.wait_for(lambda: "KeyboardInterrupt" in waiting.text)
     before = kernel.value("other.progress().completed")
     kernel.wait_for(lambda: kernel.value("other.progress().completed") > before)
     assert "Running" in kernel.panel_text(background)

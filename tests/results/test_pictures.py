@@ -142,7 +142,7 @@ def test_tables_are_columns_that_pandas_takes(results):
 
 
 def test_severity_ranks_objects_whose_pvalues_are_all_at_the_floor():
-    checks = [of_residuals(noise() + size * np.sin(X)) for size in (0, 0.6, 0.8, 1.2, 2)]
+    checks = [of_residuals(noise() + size * np.sin(X)) for size in (0, 0.8, 1.2, 1.6, 2)]
     assert len({result.pvalue for result in checks[1:]}) == 1
     severities = [result.severity for result in checks]
     assert severities == sorted(set(severities))

@@ -57,4 +57,4 @@ def test_the_chain_view_tells_whether_the_cell_matches_the_fit(sampler):
         return " ".join(texts(quick(sampler, [1.0, 2.0], lambda theta: Normal(theta, sd)).plot("chain")))
 
     assert "constant: as under a flat prior" in remark(1)
-    assert "a prior, or another model" in remark(2)
+    assert "a prior, more data or another model" in remark(2)

@@ -163,3 +163,11 @@ def test_a_catalogue():
 def test_polynomials_are_orthonormal_and_as_many_as_x_allows(distinct, offset, scale):
     basis = orthonormal_polynomials((np.arange(30) % distinct + offset) * scale)
     np.testing.assert_allclose(basis @ basis.T, np.diag(np.arange(5) < distinct), atol=1e-6)
+
+
+@pytest.mark.parametrize("offset", [0, 90, 110, 2.45e6, 1e12])
+def test_the_variance_keeps_its_digits_far_from_zero(offset):
+    y = offset + np.random.default_rng(0).normal(size=100)
+    result = quick(None, y, lambda theta: Normal(offset, 1), statistics="var")
+    assert result["var"].real[0] == pytest.approx(y.var(), rel=1e-10)
+    np.testing.assert_allclose(result["var"].synthetic, result.replicates[:200].var(axis=1), rtol=1e-10)
