@@ -13,7 +13,7 @@ from .snapshot import CannotTravelError, take_snapshot
 from .task import Program
 
 # Seconds of remaining work that repay comparing warm workers, and starting cold ones.
-_WORTH_WARM, _WORTH_COLD = 0.1, 1.0
+_WORTH_WARM, _WORTH_COLD = 0.15, 1.0
 _BYTES_PER_SECOND = 5e8  # At which variables reach the workers.
 _LOADING_SECONDS = 120.0
 

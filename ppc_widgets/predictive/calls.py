@@ -62,7 +62,7 @@ class Calls:
     def family(self, grid: Grid) -> Family:
         return self.forward.stack(self.once(), self.theta, grid)
 
-    def repeatedly(self, count: int) -> list[list[Family]]:
+    def _repeatedly(self, count: int) -> list[list[Family]]:
         """For each draw, what `count` calls of a simulator return."""
         if count not in self._repeated:
             # Draw by draw, so that a vectorised simulator sees the same rows however the batches are cut.
@@ -73,7 +73,7 @@ class Calls:
 
     def simulations(self, grid: Grid, count: int) -> Array:
         """`(draws, count, points)`."""
-        returned = [[pick(family, self.key) for family in own] for own in self.repeatedly(count)]
+        returned = [[pick(family, self.key) for family in own] for own in self._repeatedly(count)]
         theta = np.repeat(self.theta[:, None], count, axis=1)
         if self.forward.convention.vectorize:
             stacks = [self.forward.stack(own, rows, grid) for own, rows in zip(returned, theta)]

@@ -64,10 +64,6 @@ class Predictive(ABC):
     def has_fitted_values(self, family: Family | None) -> bool:
         """Whether its predictions differ from point to point. `family` is at the first draw, until the pilot is in."""
 
-    def call(self, calls: Calls) -> None:
-        """Make all the calls of the user's function that `predict` needs."""
-        calls.call()
-
     def replicates(self, calls: Calls, count: int) -> Array:
         """`(draws, count, points)`."""
         return self._recorded(calls.family(self.grid).uncensored.sample_each(calls.generators, count, self.grid.size))
@@ -188,9 +184,6 @@ class Simulator(Sampler):
     """A function that gives one data set a call, and nothing else."""
 
     has_likelihood = False
-
-    def call(self, calls: Calls) -> None:
-        calls.repeatedly(self.per_draw)
 
     def replicates(self, calls: Calls, count: int) -> Array:
         return self._recorded(calls.simulations(self.grid, count))

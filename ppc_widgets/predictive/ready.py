@@ -109,9 +109,6 @@ class Ready(Simulator):
         maps = (_Map.from_pilot(smooth[half::2], theta[half::2], order, self.is_fitted) for half in (1, 0))
         return replace(self, maps=tuple(maps))
 
-    def call(self, calls: Calls) -> None:
-        calls.call()
-
     def replicates(self, calls: Calls, count: int) -> Array:
         """There is only ever one at each draw."""
         data = calls.family(self.grid).sample(calls.generators[0], (len(calls.theta), 1, self.grid.size))

@@ -56,7 +56,7 @@ class Setup(Work):
     scatter_words: str = ""
     x_is_frequency: bool = False
     is_normal: bool = False
-    is_built_in: bool = True  # See `Family.is_built_in`.
+    suits_threads: bool = False  # After one call at each draw, all the work is the package's own.
     fits_means: bool = False
     is_noiseless: bool = False  # A simulator gave the same data set twice.
     limits: Array = field(default_factory=lambda: np.empty(0, np.int8))  # See `CheckRecord.limits`.
@@ -138,7 +138,7 @@ def set_up(calls: Calls, observed: Observed, request: Request, fitted: bool, rea
         family.scatter_words,
         family.x_is_frequency,
         is_normal=fitted and isinstance(family.uncensored, Gaussian),
-        is_built_in=returned.is_built_in,
+        suits_threads=returned.is_built_in and (simulations is None or bool(ready)),
         fits_means=predictive.has_density and family.uncensored.fits_means,
         is_noiseless=simulations is not None and not ready and _repeats(*simulations[:2]),
         limits=limits,

@@ -1,6 +1,6 @@
 """What a worker computes: the statistics of real and synthetic data at a run of draws."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, partial
 from itertools import chain
@@ -134,18 +134,18 @@ class CheckWork(Work):
         return found
 
     def replicate(self, setups: Setups, rows: range, inputs: Inputs) -> Pieces:
-        """The user's function is called on this thread. Where the rest is all the package's own, threads share it."""
+        """The user's model is called on this thread. Where the rest is all the package's own, threads share it."""
+        chunks = self._chunks(setups, REPLICATES, rows, inputs)
         is_large = sum(setup.dataset.grid.size for setup in setups.values()) >= _LEAST_POINTS_FOR_THREADS
-        is_ours = self.request.is_all_built_in and all(setup.is_built_in for setup in setups.values())
-        may_share = is_large and is_ours and len(rows) > chunk_of(setups)
+        is_ours = self.request.is_all_built_in and all(setup.suits_threads for setup in setups.values())
+        if not (is_large and is_ours and len(rows) > chunk_of(setups)):
+            return [piece for calls in chunks for piece in self._collect(setups, calls)]
 
-        def tasks() -> Iterator[Callable[[], Pieces]]:
-            for calls in self._chunks(setups, REPLICATES, rows, inputs):
-                for key in calls.keys:
-                    setups[key].predictive.call(calls)
-                yield partial(self._collect, setups, calls)
+        def prepared(calls: Calls) -> Callable[[], Pieces]:
+            calls.call()
+            return partial(self._collect, setups, calls)
 
-        return list(chain.from_iterable(share_among_threads(tasks()) if may_share else (task() for task in tasks())))
+        return list(chain.from_iterable(share_among_threads(map(prepared, chunks))))
 
     def compare(self, context: tuple[Counterpart, dict[Key, Grid]], rows: range, inputs: None) -> dict[Key, str]:
         counterpart, grids = context

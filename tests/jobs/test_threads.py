@@ -5,7 +5,7 @@ import threading
 import numpy as np
 import pytest
 
-from ppc_widgets import Censored, Mixture, NegativeBinomial, Normal, StudentT, UserFunctionError, check
+from ppc_widgets import Censored, Mixture, NegativeBinomial, Normal, Poisson, StudentT, UserFunctionError, check
 from ppc_widgets.jobs import pacing, runner, staffing
 from ppc_widgets.jobs.streams import streams
 from ppc_widgets.predictive.collectors import SyntheticValues
@@ -37,11 +37,7 @@ def run(**options):
         {"model": lambda theta: Normal(theta[0] * X, X**0.5), "groups": np.arange(3000) % 2},
         {"model": lambda theta: NegativeBinomial(theta[0] * X, 50)},
         {"model": lambda theta: Censored(Mixture([Normal(theta[0] * X, 2), StudentT(4, X, 2)], [0.5, 0.5]), Y < 1)},
-        {"simulate": lambda theta, rng: rng.poisson(theta[0] * X)},
-        {
-            "data": {"a": Y, "b": Y},
-            "simulate": lambda theta, rng: {"a": Normal(theta[0] * X, X**0.5), "b": rng.poisson(theta[0] * X)},
-        },
+        {"data": {"a": Y, "b": Y}, "model": lambda theta: {"a": Normal(X, 2), "b": Poisson(theta[0] * X)}},
     ],
 )
 def test_threads_change_no_number(options, computing_threads):
@@ -53,7 +49,7 @@ def test_threads_change_no_number(options, computing_threads):
         assert_same(*(result[name] if name else result for result in (alone, shared)))
 
 
-@pytest.mark.parametrize("kind", ["model", "family", "statistic", "log_likelihood"])
+@pytest.mark.parametrize("kind", ["model", "simulate", "family", "statistic", "log_likelihood"])
 def test_the_users_code_stays_on_the_users_thread(kind):
     callers = set()
 
@@ -66,6 +62,7 @@ def test_the_users_code_stays_on_the_users_thread(kind):
             return noted(super().residuals(y))
 
     options = {
+        "simulate": {"model": None, "simulate": lambda theta, rng: noted(rng.poisson(theta[0] * X))},
         "family": {"model": lambda theta: Own(theta[0] * X, 2)},
         "statistic": {"statistics": ["chi2", lambda data: noted(data[0])]},
         "log_likelihood": {"log_likelihood": lambda theta, data: noted(data[0])},
