@@ -6,7 +6,9 @@ import emcee
 import numpy as np
 from scipy import special, stats
 
-from ppc_widgets import Binomial, MultivariateNormal, Normal, Poisson, StudentT
+from ppc_widgets import Binomial, Multinomial, MultivariateNormal, NegativeBinomial, Normal, Poisson, StudentT
+from ppc_widgets.families.base import stack
+from ppc_widgets.inputs.grid import Grid
 
 from .misfit_cases import DRAWS, Fit, autoregressive, line_fit, linear_draws, poisson_fit
 
@@ -170,6 +172,30 @@ def waiting_times(rng):
     return Fit(y.sum() / rng.gamma(150, size=DRAWS), y, lambda theta: stats.expon(scale=theta[0]))
 
 
+def many_counts(rng, family, sample, points=1200):
+    """A spectrum of low and high counts, with enough bins for the short cuts. Its slope is fitted on a fine grid."""
+    x, slopes = np.linspace(-1, 1, points), np.linspace(4.8, 5.2, 401)
+
+    def model(theta):
+        return family(14 * np.exp(theta[0] * x))
+
+    y = sample(rng, 14 * np.exp(5 * x))
+    logs = stack([model([slope]) for slope in slopes], Grid(y.shape)).log_likelihood(y[None, None]).ravel()
+    chain = rng.choice(slopes, DRAWS, p=special.softmax(logs))
+    return Fit(chain, y, model, {"x": x})
+
+
+MANY_COUNTS = {
+    "1,200 bins, Poisson": lambda rng: many_counts(rng, Poisson, lambda rng, mean: rng.poisson(mean)),
+    "1,200 bins, negative binomial": lambda rng: many_counts(
+        rng, lambda mean: NegativeBinomial(mean, 8), lambda rng, mean: rng.negative_binomial(8, 8 / (8 + mean))
+    ),
+    "1,200 bins, multinomial": lambda rng: many_counts(
+        rng,
+        lambda mean: Multinomial(20_000, mean / mean.sum()),
+        lambda rng, mean: rng.multinomial(20_000, mean / mean.sum()),
+    ),
+}
 CASES = {
     "n = 10": lambda rng: line_fit(rng, x=np.linspace(-1, 1, 10)),
     "n = 10, fitted sd": lambda rng: line_fit(rng, fitted_sd=True, x=np.linspace(-1, 1, 10)),
@@ -201,4 +227,5 @@ CASES = {
     "rounded to 0.25σ": lambda rng: rounded(rng, 0.25, 500),
     "rounded to 0.5σ": lambda rng: rounded(rng, 0.5, 200),
     "waiting times rounded, some to 0": waiting_times,
+    **MANY_COUNTS,
 }

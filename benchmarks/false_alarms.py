@@ -10,7 +10,7 @@ from .misfit_cases import checked
 
 CASES = correct_cases.CASES | wide_cases.CORRECT
 SETS, COSTLY_SETS = 1000, 400
-COSTLY = ("emcee", "10,000", *wide_cases.CORRECT)
+COSTLY = ("emcee", "10,000", "1,200", *wide_cases.CORRECT)
 
 
 def alarms(case, index):

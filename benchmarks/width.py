@@ -123,6 +123,16 @@ def time_compounds(points, row):
             lambda t: ppc.Mixture([ppc.Poisson(abs(t[0] * x + t[1])), ppc.Poisson(0)], [0.99, 0.01]),
         ),
         "Poisson, 1,000 counts a bin": (rng.poisson(1000 + 2 * x), lambda t: ppc.Poisson(1000 + t[0] * x)),
+        "Poisson, 30 counts a bin": (rng.poisson(20 + 2 * x), lambda t: ppc.Poisson(20 + t[0] * x)),
+        "NegativeBinomial, 1,000 counts a bin": (
+            rng.negative_binomial(10, 10 / (1010 + 2 * x)),
+            lambda t: ppc.NegativeBinomial(1000 + t[0] * x, 10),
+        ),
+        "Binomial, 1,000 trials": (
+            rng.binomial(1000, 0.2 + x / 50),
+            lambda t: ppc.Binomial(1000, 0.2 + t[0] * x / 100),
+        ),
+        "PowerSpectrum, 8 segments": (rng.gamma(8, (9 + 2 * x) / 8), lambda t: ppc.PowerSpectrum(9 + t[0] * x, 8)),
         "three data sets": (
             {name: y[rows] for name, rows in thirds.items()},
             lambda t: {name: ppc.Normal(t[0] * x[rows] + t[1], line.yerr[rows]) for name, rows in thirds.items()},

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from benchmarks import likelihood_cases
+from benchmarks.correct_cases import MANY_COUNTS
 from benchmarks.false_alarms import CASES, COSTLY
 from benchmarks.misfit_cases import KINDS, SETTINGS, as_simulator, checked
 
@@ -49,6 +50,11 @@ def test_correct_models_of_other_kinds():
     }
     assert {case: count for case, count in alarms.items() if count > 6} == {}
     assert 0.028 <= sum(alarms.values()) / (30 * len(cheap)) <= 0.07
+
+
+def test_the_short_cuts_for_many_counts_hold_the_level():
+    found = [item for lane, case in enumerate(MANY_COUNTS.values()) for item in results(case, 70, lane)]
+    assert 0.015 <= np.mean([item.report().alert for item in found]) <= 0.09
 
 
 def test_limits_mixtures_processes_joint_fits_and_ready_replicates_hold_the_level():
