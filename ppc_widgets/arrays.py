@@ -9,6 +9,11 @@ Array: TypeAlias = NDArray[Any]
 Shape: TypeAlias = tuple[int, ...]
 
 
+def of_each_row(extreme: np.ufunc, rows: Array) -> Array:
+    """As `extreme.reduce(rows, axis=1)`, for `np.maximum` or `np.minimum`, but twice as quick on short rows."""
+    return extreme.reduceat(rows.ravel(), np.arange(0, rows.size, rows.shape[1]))
+
+
 class Rows:
     """An array that grows at its end. Views handed out earlier never change."""
 

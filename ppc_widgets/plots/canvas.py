@@ -103,7 +103,7 @@ class Canvas(Figure):
     def savefig(self, fname: Any, **options: Any) -> None:
         """As matplotlib's, but a PNG is compressed less hard, which halves the time to write it."""
         if (options.get("format") or str(fname).rpartition(".")[2]) == "png":
-            options.setdefault("pil_kwargs", {"compress_level": 1})
+            options.setdefault("pil_kwargs", {"compress_level": 2})
         super().savefig(fname, **options)
 
     def _repr_png_(self) -> tuple[bytes, dict[str, int]]:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ..arrays import Array
+from ..arrays import Array, of_each_row
 from ..uniformity.ks import LEVEL
 from .base import Repair, Statistic, Tension, by_default
 from .sample import Sample
@@ -144,8 +144,11 @@ class Bump(Ordered):
             yield width, stride, sums
 
     def value(self, sample: Sample) -> Array:
-        windows = self._windows(sample.w)
-        return np.max([np.maximum(sums.max(axis=1), -sums.min(axis=1)) / width**0.5 for width, _, sums in windows], 0)
+        peaks = [
+            np.maximum(of_each_row(np.maximum, sums), -of_each_row(np.minimum, sums)) / width**0.5
+            for width, _, sums in self._windows(sample.w)
+        ]
+        return np.max(peaks, axis=0)
 
     def searches_for(self, scope: Scope) -> str:
         return "local features"

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..arrays import Array
+from ..arrays import Array, of_each_row
 from .base import Repair, Statistic, Tension, built_in, centres
 from .sample import Sample
 from .scope import Scope
@@ -10,11 +10,6 @@ from .scope import Scope
 
 class Plain(Statistic):
     is_summary = True
-
-
-def _of_each_row(extreme: np.ufunc, rows: Array) -> Array:
-    """As `extreme.reduce(rows, axis=1)`, but twice as quick on short rows."""
-    return extreme.reduceat(rows.ravel(), np.arange(0, rows.size, rows.shape[1]))
 
 
 @built_in
@@ -59,7 +54,7 @@ class Min(Plain):
     label = "smallest value"
 
     def value(self, sample: Sample) -> Array:
-        return _of_each_row(np.minimum, sample.data)
+        return of_each_row(np.minimum, sample.data)
 
 
 @built_in
@@ -67,7 +62,7 @@ class Max(Plain):
     label = "largest value"
 
     def value(self, sample: Sample) -> Array:
-        return _of_each_row(np.maximum, sample.data)
+        return of_each_row(np.maximum, sample.data)
 
 
 @built_in

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import special
 
-from ..arrays import Array
+from ..arrays import Array, of_each_row
 from ..results.report import number_text
 from ..uniformity.ks import normal_ks_distance
 from .base import Repair, Statistic, Tension, built_in, by_default
@@ -63,7 +63,7 @@ class Outlier(Shape):
     two_sided = False
 
     def value(self, sample: Sample) -> Array:
-        return sample.abs_w.max(axis=1)
+        return of_each_row(np.maximum, sample.abs_w)
 
     def searches_for(self, scope: Scope) -> str:
         return "outliers"
