@@ -36,11 +36,9 @@ def adapt(chain: Any, layout: str | None, weights: Any = None) -> Stored:
     """Describe anything but an HDF file. `layout` and `weights` are the user's, as given to `Draws`."""
     if isinstance(chain, str | os.PathLike):
         path = os.path.expanduser(chain)
-        return (
-            trees.read_netcdf(path)
-            if path.lower().endswith(trees.NETCDF_SUFFIXES)
-            else adapt(_load_npy(path), layout, weights)
-        )
+        if path.lower().endswith(trees.NETCDF_SUFFIXES):
+            return trees.read_netcdf(path)
+        return adapt(_load_npy(path), layout, weights)
     if isinstance(chain, np.ndarray) and not chain.dtype.names:
         return read_array(chain, layout)
     # Containers come before samplers, since a column called "results" or "posterior" is also an attribute.

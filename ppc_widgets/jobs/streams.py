@@ -48,9 +48,9 @@ class _Words(ISpawnableSeedSequence):
         return np.random.SeedSequence(self._words.tolist())
 
     def generate_state(self, n_words: int, dtype: Any = np.uint32) -> Array:
-        return (
-            self._words.copy() if (n_words, dtype) == (3, np.uint64) else self._sequence.generate_state(n_words, dtype)
-        )
+        if (n_words, dtype) == (3, np.uint64):
+            return self._words.copy()
+        return self._sequence.generate_state(n_words, dtype)
 
     def spawn(self, n_children: int) -> list[Any]:
         return self._sequence.spawn(n_children)

@@ -103,7 +103,7 @@ def check(
         rng: A seed, or whatever else `np.random.default_rng` takes.
         vectorize: Your functions take `theta` of shape `(k, ndim)`, and their results gain that first axis.
         workers: A number of processes, an executor or a pool. By default a cheap call runs in this process, and a
-            costly one on all cores, if they give the same numbers. 1 always stays in this process.
+            costly one on all cores, if they give the same numbers. 1 keeps to one core of this process.
         progress: Show a bar when a call takes over a second.
         background: Return a `Job` at once.
 

@@ -77,9 +77,8 @@ class CheckPlan(Plan[CheckResult | JointResult]):
         while sum(map(len, rounds)) < rows.stop:
             rounds.append(spread_rows(self._draws, stream(self.work.seed, ORDER, lane, len(rounds))))
         size = len(rounds[0])
-        return np.concatenate(rounds[rows.start // size : math.ceil(rows.stop / size)])[rows.start % size :][
-            : len(rows)
-        ]
+        first, offset = divmod(rows.start, size)
+        return np.concatenate(rounds[first : math.ceil(rows.stop / size)])[offset : offset + len(rows)]
 
     def _inputs(self, rows: range, lane: int = ORDER) -> Inputs:
         at, blobs = self._draw_rows(rows, lane), self._draws.blobs

@@ -65,9 +65,8 @@ class Request:
     @property
     def is_all_built_in(self) -> bool:
         """Whether no statistic calls the user's code."""
-        return self.log_likelihood is None and all(
-            self.is_built_in(name) for name in self.entries if self.entries[name]
-        )
+        names = (name for name, statistic in self.entries.items() if statistic)
+        return self.log_likelihood is None and all(map(self.is_built_in, names))
 
     @property
     def reads_residuals(self) -> bool:

@@ -27,10 +27,8 @@ class Pool:
         return self._tails(values, below, up_to, as_member)
 
     def _tails(self, values: Array, below: Array, up_to: Array, as_member: bool) -> tuple[Array, Array]:
-        pool = self._sorted
-        return _upper_tail(pool, values, len(pool) - below, as_member), _upper_tail(
-            -pool[::-1], -values, up_to, as_member
-        )
+        upper = _upper_tail(self._sorted, values, len(self._sorted) - below, as_member)
+        return upper, _upper_tail(-self._sorted[::-1], -values, up_to, as_member)
 
     def own_tails(self) -> Array:
         """`tails` of the pool's own values, in their order."""
