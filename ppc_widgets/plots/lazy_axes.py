@@ -38,6 +38,11 @@ class _LazyYAxis(_LazyAxis, YAxis):
 
 
 class LazyAxes(Axes):
+    def __init__(self, *arguments: Any, **options: Any) -> None:
+        super().__init__(*arguments, **options)
+        for spine in self.spines.values():
+            spine.get_position()  # This places it, as its first tick would. Until then it lies at 0 in the data.
+
     def _init_axis(self) -> None:
         """The hook that matplotlib's example of a custom projection uses."""
         self.xaxis, self.yaxis = _LazyXAxis(self, clear=False), _LazyYAxis(self, clear=False)

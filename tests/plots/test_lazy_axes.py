@@ -5,6 +5,7 @@ import pytest
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
+from matplotlib.ticker import NullLocator
 
 from ppc_widgets.plots.lazy_axes import LazyAxes
 
@@ -24,6 +25,7 @@ def pixels(kind, change):
     [
         lambda axes: None,
         lambda axes: axes.set_yticks([]),
+        lambda axes: (axes.yaxis.set_major_locator(NullLocator()), axes.set_ylabel("no ticks")),
         lambda axes: axes.grid(True, color="red"),
         lambda axes: (axes.set_yscale("log"), axes.tick_params(which="both", length=9, labelsize=14)),
         lambda axes: (axes.get_xticklabels(), axes.tick_params(colors="blue", top=True)),

@@ -3,9 +3,12 @@ import itertools
 
 import numpy as np
 import pytest
+from matplotlib.axes import Axes
+from matplotlib.image import imread
 from matplotlib.text import Text
 
 from ppc_widgets import Draws, Normal
+from ppc_widgets.plots import canvas
 from tests.helpers import quick, texts
 
 AWKWARD = "<b>$x_{</b>"
@@ -27,6 +30,17 @@ def test_every_view_draws_with_no_text_overlapping_or_cut_off(results):
             boxes = [text.get_window_extent() for text in shown if text.get_text()]
             assert all(figure.bbox.contains(*corner) for box in boxes for corner in box.corners()), view
             assert not any(first.overlaps(second) for first, second in itertools.combinations(boxes, 2)), view
+
+
+def test_every_view_looks_as_it_would_on_matplotlibs_own_axes(results, monkeypatch):
+    def pictures():
+        for name in ("check", "joint", "calibration"):
+            yield from (imread(io.BytesIO(results[name].plot(view).png(50))) for view in results[name].views)
+
+    lazy = list(pictures())
+    monkeypatch.setattr(canvas, "LazyAxes", Axes)
+    for found, expected in zip(lazy, pictures(), strict=True):
+        np.testing.assert_allclose(found, expected, atol=0.07)
 
 
 def test_an_unknown_view_or_statistic_lists_the_known_ones(results):
