@@ -51,9 +51,8 @@ def _draw_fault(axes: Axes, result: CheckRecord, item: Comparison, fault: Fault)
     statistic, scope = BUILT_IN.get(item.statistic), _scope_of(result, item)
     if statistic is None or statistic.label != item.label or scope is None:
         return None
-    tension = Tension(
-        real_sample(scope, fault.residuals, np.empty(0)), "high" in item.remark, item.real, item.synthetic, "", False
-    )
+    sample = real_sample(scope, fault.residuals, np.empty(0))
+    tension = Tension(sample, "high" in item.remark, item.real, item.synthetic, "", False, result.is_discrete)
     values = scope.of(result.observed.values)
     if (
         result.is_discrete
@@ -61,7 +60,7 @@ def _draw_fault(axes: Axes, result: CheckRecord, item: Comparison, fault: Fault)
         and (item.statistic == "zeros" or np.median(values) < 5)
     ):
         return draw_rootogram(axes, values, scope.of(result.pictured))
-    return draw_fault(statistic, axes, tension, result.is_discrete)
+    return draw_fault(statistic, axes, tension)
 
 
 def draw_finding(surface: Surface, result: CheckRecord, item: Comparison, fault: Fault, prefix: str = "") -> None:

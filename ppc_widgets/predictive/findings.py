@@ -73,7 +73,8 @@ class Reader:
 
     def _tension(self, test: Test, residuals: Array) -> Tension:
         sample, setup = real_sample(test.scope, residuals, self._theta), self._setup
-        return Tension(sample, test.evidence.high, test.real, test.synthetic, setup.scatter_words, setup.x_is_frequency)
+        about_data = setup.scatter_words, setup.x_is_frequency, setup.predictive.is_discrete
+        return Tension(sample, test.evidence.high, test.real, test.synthetic, *about_data)
 
     def _explain(self, test: Test, suspects: list[Test], residuals: Array) -> _Explanation:
         tension, others = self._tension(test, residuals), [other for other in suspects if other is not test]

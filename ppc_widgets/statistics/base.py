@@ -24,6 +24,7 @@ class Tension:
     synthetic: Array
     scatter_words: str  # The family's, such as "the error bars".
     x_is_frequency: bool
+    are_counts: bool
 
     @property
     def z(self) -> Array:
@@ -34,13 +35,15 @@ class Tension:
         """The words that find the point at `position` in `z`."""
         return self.sample.scope.place(position, self.x_is_frequency)
 
-    def subtract(self, shapes: Array, cost: float) -> "Repair":
-        """Fit `shapes`, `(k, points)`, to the residuals. A level and a slope, which a fault drags along, go too."""
+    def without_drag(self, z: Array, *shapes: Array) -> Array:
+        """`z` less its fit by a level and a slope, which a fault drags along, and by any `shapes`."""
         scope = self.sample.scope
-        drag = scope.polynomials[:2] if scope.coordinate else np.ones((1, scope.size))
-        design = np.vstack([drag, shapes]).T
-        before, after = (self.z - part @ np.linalg.lstsq(part, self.z)[0] for part in (drag.T, design))
-        return Repair.between(before, after, cost)
+        design = np.vstack([scope.polynomials[:2] if scope.coordinate else np.ones(scope.size), *shapes]).T
+        return z - design @ np.linalg.lstsq(design, z)[0]
+
+    def subtract(self, shapes: Array, cost: float) -> "Repair":
+        """Fit `shapes`, `(k, points)`, to the residuals, together with a level and a slope."""
+        return Repair.between(self.without_drag(self.z), self.without_drag(self.z, shapes), cost)
 
 
 @dataclass(frozen=True)

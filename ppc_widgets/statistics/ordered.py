@@ -219,6 +219,8 @@ class Spread(Smooth):
             (f"peaks in the middle of {x}", f"peaks at the ends of {x}"),
         ]
         shape = shapes[degree][int(terms[degree] > 0)]
+        if tension.are_counts:
+            return f"scatter {shape}, relative to the model's: the counts may be overdispersed where it is largest"
         return f"scatter {shape}, relative to the model's: the errors depend on {x} in the wrong way"
 
     def repair(self, tension: Tension) -> Repair:

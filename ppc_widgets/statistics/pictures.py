@@ -20,14 +20,14 @@ Key = list[KeyEntry] | None
 
 
 @singledispatch
-def draw_fault(statistic: Statistic, axes: Axes, tension: Tension, is_discrete: bool) -> Key:
+def draw_fault(statistic: Statistic, axes: Axes, tension: Tension) -> Key:
     """Returns the picture's legend; or `None`, having drawn nothing, if this statistic has no picture."""
     return None
 
 
-def _sd(tension: Tension, is_discrete: bool) -> float | None:
+def _sd(tension: Tension) -> float | None:
     """The residuals of counts have less than unit variance, unless many are summed."""
-    return None if is_discrete and tension.sample.scope.kind != "axis" else 1.0
+    return None if tension.are_counts and tension.sample.scope.kind != "axis" else 1.0
 
 
 def _name(axes: Axes, title: str, scope: Scope, y: str = faults.RESIDUAL) -> None:
@@ -58,38 +58,36 @@ def _on_map(
 
 
 @draw_fault.register
-def _(statistic: Outlier, axes: Axes, tension: Tension, is_discrete: bool) -> Key:
+def _(statistic: Outlier, axes: Axes, tension: Tension) -> Key:
     worst = int(abs(tension.z).argmax())
     return _close_up(axes, tension, slice(worst, worst + 1), "the worst point among its neighbours")
 
 
 @draw_fault.register
-def _(statistic: Chi2 | LogLikelihood | Skew | KS | Offset, axes: Axes, tension: Tension, is_discrete: bool) -> Key:
+def _(statistic: Chi2 | LogLikelihood | Skew | KS | Offset, axes: Axes, tension: Tension) -> Key:
     if isinstance(statistic, Chi2) and statistic.is_one_point(tension):
-        return draw_fault(Outlier(), axes, tension, is_discrete)
+        return draw_fault(Outlier(), axes, tension)
     style.heading(axes, "the residuals against the model's noise")
     return faults.shape(axes, tension.z)
 
 
 @draw_fault.register
-def _(statistic: Bump, axes: Axes, tension: Tension, is_discrete: bool) -> Key:
+def _(statistic: Bump, axes: Axes, tension: Tension) -> Key:
     _, start, width, _ = statistic.features(tension)[0]
     return _close_up(axes, tension, slice(start, start + width), "close-up of the feature")
 
 
 @draw_fault.register
-def _(statistic: Trend, axes: Axes, tension: Tension, is_discrete: bool) -> Key:
+def _(statistic: Trend, axes: Axes, tension: Tension) -> Key:
     scope, z = tension.sample.scope, tension.z
     assert scope.coordinate is not None
     _name(axes, "the trend through the residuals", scope)
     fitted = scope.polynomials @ z @ scope.polynomials
-    return faults.curve(
-        axes, scope.x, z, fitted, "fitted quartic", _sd(tension, is_discrete), scope.coordinate.is_logarithmic
-    )
+    return faults.curve(axes, scope.x, z, fitted, "fitted quartic", _sd(tension), scope.coordinate.is_logarithmic)
 
 
 @draw_fault.register
-def _(statistic: Spread, axes: Axes, tension: Tension, is_discrete: bool) -> Key:
+def _(statistic: Spread, axes: Axes, tension: Tension) -> Key:
     scope = tension.sample.scope
     assert scope.coordinate is not None
     if scope.kind == "axis":  # Its values are sums over slices, so the scatter is that of the slices' sizes.
@@ -102,18 +100,18 @@ def _(statistic: Spread, axes: Axes, tension: Tension, is_discrete: bool) -> Key
 
 
 @draw_fault.register
-def _(statistic: Periodogram, axes: Axes, tension: Tension, is_discrete: bool) -> Key:
+def _(statistic: Periodogram, axes: Axes, tension: Tension) -> Key:
     scope = tension.sample.scope
     period = 1 / scope.periodogram.best_frequency(tension.z)
     if period > scope.periodogram.span / 2:
-        return draw_fault(Trend(), axes, tension, is_discrete)
+        return draw_fault(Trend(), axes, tension)
     style.heading(axes, f"the residuals folded at {period_words(scope, period)}")
     style.label(axes, "phase", faults.RESIDUAL)
-    return faults.folded(axes, (scope.x - scope.x[0]) / period % 1, tension.z, _sd(tension, is_discrete))
+    return faults.folded(axes, (scope.x - scope.x[0]) / period % 1, tension.z, _sd(tension))
 
 
 @draw_fault.register
-def _(statistic: Autocorrelation, axes: Axes, tension: Tension, is_discrete: bool) -> Key:
+def _(statistic: Autocorrelation, axes: Axes, tension: Tension) -> Key:
     w, are_neighbours = tension.sample.w[0], getattr(tension.sample.scope, "are_neighbours", slice(None))
     style.heading(axes, "each residual against the one before")
     style.label(axes, "residual / rms", "the next residual / rms")
@@ -121,7 +119,7 @@ def _(statistic: Autocorrelation, axes: Axes, tension: Tension, is_discrete: boo
 
 
 @draw_fault.register
-def _(statistic: Groups, axes: Axes, tension: Tension, is_discrete: bool) -> Key:
+def _(statistic: Groups, axes: Axes, tension: Tension) -> Key:
     scope = tension.sample.scope
     assert scope.grouping is not None
     (means,), sizes = statistic.means(tension.sample.z, scope)
@@ -130,7 +128,7 @@ def _(statistic: Groups, axes: Axes, tension: Tension, is_discrete: bool) -> Key
 
 
 @draw_fault.register
-def _(statistic: Slopes, axes: Axes, tension: Tension, is_discrete: bool) -> Key:
+def _(statistic: Slopes, axes: Axes, tension: Tension) -> Key:
     scope = tension.sample.scope
     assert scope.grouping is not None
     names, runs = list(scope.grouping.members()), np.split(np.arange(scope.size), scope.runs[1][1:])
@@ -140,17 +138,17 @@ def _(statistic: Slopes, axes: Axes, tension: Tension, is_discrete: bool) -> Key
 
 
 @draw_fault.register
-def _(statistic: Interaction, axes: Axes, tension: Tension, is_discrete: bool) -> Key:
+def _(statistic: Interaction, axes: Axes, tension: Tension) -> Key:
     names, product = statistic.strongest_product(tension)
     order = np.argsort(product)
     x, z = product[order], tension.z[order]
     style.heading(axes, "the residuals along a product of two coordinates")
     style.label(axes, " × ".join(names) + ", each standardised", faults.RESIDUAL)
-    return faults.curve(axes, x, z, np.polyval(np.polyfit(x, z, 1), x), "fitted line", _sd(tension, is_discrete))
+    return faults.curve(axes, x, z, np.polyval(np.polyfit(x, z, 1), x), "fitted line", _sd(tension))
 
 
 @draw_fault.register
-def _(statistic: Dependence, axes: Axes, tension: Tension, is_discrete: bool) -> Key:
+def _(statistic: Dependence, axes: Axes, tension: Tension) -> Key:
     names, columns = statistic.closest_pair(tension)
     style.heading(axes, "the residuals of two columns")
     style.label(axes, *(f"{style.shorten(name, 24)}: {faults.RESIDUAL}" for name in names))
@@ -158,12 +156,12 @@ def _(statistic: Dependence, axes: Axes, tension: Tension, is_discrete: bool) ->
 
 
 @draw_fault.register
-def _(statistic: Source, axes: Axes, tension: Tension, is_discrete: bool) -> Key:
+def _(statistic: Source, axes: Axes, tension: Tension) -> Key:
     feature = strongest_feature(tension.z, tension.sample.scope)
     return _on_map(axes, tension, feature.centre, feature.sd, "close-up of the residuals")
 
 
 @draw_fault.register
-def _(statistic: Neighbours, axes: Axes, tension: Tension, is_discrete: bool) -> Key:
+def _(statistic: Neighbours, axes: Axes, tension: Tension) -> Key:
     middle = tuple(length // 2 for length in tension.sample.scope.dataset.shape)
     return _on_map(axes, tension, middle, 0, "the residuals, pixel by pixel", is_ringed=False)

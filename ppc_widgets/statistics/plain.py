@@ -1,8 +1,10 @@
 """Statistics of the data themselves."""
 
 import numpy as np
+from scipy import special
 
 from ..arrays import Array, of_each_row
+from ..families.residuals import density_at
 from .base import Repair, Statistic, Tension, built_in, centres
 from .sample import Sample
 from .scope import Scope
@@ -82,12 +84,27 @@ class Zeros(Plain):
         return f"the data have {real} zeros, and the model {synthetic}: {cause}"
 
     def repair(self, tension: Tension) -> Repair | None:
-        """Its odds are the Poisson likelihood ratio of the number of zeros, less what a free scale would gain."""
-        found, expected = tension.real[0], max(tension.synthetic.mean(), 1 / len(tension.synthetic))
-        if not found > expected:
+        """The odds are those of a share f of extra zeros, less what a free scale would gain.
+
+        Their log-likelihood ratio is Σ ln(1 − f + f / P(0)) over the zeros, and ln(1 − f) for each other point.
+        """
+        if not tension.high:
             return None
         z, scale = tension.z.copy(), tension.sample.mean_square[0]
-        zeros = np.flatnonzero(tension.sample.data[0] == 0)
-        z[zeros[np.argsort(z[zeros])[: round(found - expected)]]] = 0
+        zeros, shares = np.flatnonzero(tension.sample.data[0] == 0), np.geomspace(0.5 / len(z), 0.9, 40)[:, None]
+        odds = shares / (1 - shares) / _probability_of_zero(z[zeros])  # That each zero is an extra one.
+        ratios = np.log1p(odds).sum(axis=1) + len(z) * np.log1p(-shares[:, 0])
+        count = round(np.sum(1 - 1 / (1 + odds[ratios.argmax()])))
+        extra = zeros[np.argsort(z[zeros])[:count]]
+        z[extra] = np.delete(z, extra).mean() if count < len(z) else 0.0
+        # The zeros have dragged the fit down. Plain noise takes their place: a spike at 0 would be a new fault.
+        z = tension.without_drag(z)
+        z[extra] = np.random.default_rng(0).permutation(special.ndtri((np.arange(count) + 0.5) / max(1, count)))
         by_scale = len(z) / 2 * (scale - 1 - np.log(scale)) if scale > 1 else 0.0
-        return Repair(z - z.mean(), float(found * np.log(found / expected) - (found - expected) - by_scale))
+        return Repair(z, float(ratios.max() - by_scale - 2))
+
+
+def _probability_of_zero(z: Array) -> Array:
+    """From the residual of a zero, which is the mean of the normal tail of that probability: z = −φ(Φ⁻¹(P)) / P."""
+    probabilities = special.ndtr(np.linspace(-30, 5, 701))
+    return np.interp(z, -density_at(probabilities) / probabilities, probabilities)

@@ -39,8 +39,11 @@ class Chi2(Statistic):
             return f"{_worst_point(tension)}, and makes most of the scatter: an outlier, or its error is too small"
         ratio = np.sqrt(np.median(tension.real) / (tension.synthetic.mean() or 1))
         size = f"{ratio:.2g} of" if ratio < 1 else f"{number_text(ratio)} times"
-        cause = "too small, or the model misses structure" if tension.high else "too large"
-        return f"scatter is {size} {tension.scatter_words}: the errors are {cause}"
+        if tension.are_counts:
+            cause = "the counts are overdispersed" if tension.high else "the counts are underdispersed"
+        else:
+            cause = "the errors are too small" if tension.high else "the errors are too large"
+        return f"scatter is {size} {tension.scatter_words}: {cause}{', or the model misses structure' * tension.high}"
 
     def repair(self, tension: Tension) -> Repair:
         # The other faults' odds are taken at a free scale, so this one is what they must beat.
@@ -131,7 +134,14 @@ class KS(Shape):
         return "the noise's shape"
 
     def sentence(self, tension: Tension) -> str:
-        return "residuals do not have the shape of the model's noise: try another family"
+        """For normal noise, mean |z| / rms z is √(2/π) ± √((1 − 3/π) / n). Heavier tails lower it."""
+        z = tension.z - tension.z.mean()
+        excess = (abs(z).mean() / (z.std() or 1) - np.sqrt(2 / np.pi)) / np.sqrt((1 - 3 / np.pi) / len(z))
+        if tension.are_counts or abs(excess) < 3:
+            return "residuals do not have the shape of the model's noise: try another family"
+        if excess < 0:
+            return "residuals have heavier tails than the model's noise: try a family such as StudentT, or a Mixture"
+        return "residuals have lighter tails than the model's noise, or two peaks: try another family"
 
     def repair(self, tension: Tension) -> Repair:
         return _reshaped(tension.z, np.zeros(1), np.geomspace(0.2, 5, 25))

@@ -5,7 +5,7 @@ import pytest
 from scipy import stats
 
 from benchmarks.misfit_cases import line_fit, linear_draws
-from ppc_widgets import Normal
+from ppc_widgets import Normal, Poisson
 from tests.helpers import quick
 
 X = np.linspace(0, 100, 400)
@@ -32,6 +32,34 @@ def reading(data, **options):
 )
 def test_the_reading_names_the_misfit(data, words):
     assert words in reading(data)
+
+
+@pytest.mark.parametrize(
+    ("noise", "words"),
+    [(stats.laplace(0, 0.5**0.5), "heavier tails"), (stats.uniform(-(3**0.5), 12**0.5), "lighter tails")],
+)
+def test_the_reading_says_how_the_tails_differ(noise, words):
+    assert f"ks: residuals have {words}" in reading(noise.rvs(3000, np.random.default_rng(0)), x=None)
+
+
+def counts_findings(counts, shape):
+    chain = np.random.default_rng(0).gamma(counts.sum(), 1 / shape.sum(), 1000)
+    x = np.arange(len(counts))
+    return quick(chain, counts, lambda theta: Poisson(theta[0] * shape), x=x, n_replicates=500).findings
+
+
+@pytest.mark.parametrize("points", [200, 3000])
+def test_extra_zeros_are_named_where_the_mean_varies(points):
+    rng, mean = np.random.default_rng(points), np.geomspace(3, 20, points)
+    leads = [counts_findings(rng.poisson(mean) * (rng.random(points) > 0.08), mean)[0] for _ in range(10)]
+    assert sum(lead.startswith("zeros: ") for lead in leads) >= 9
+
+
+def test_counts_have_no_errors_to_blame():
+    mean = np.geomspace(3, 20, 400)
+    findings = " ".join(counts_findings(np.random.default_rng(0).negative_binomial(3, 3 / (3 + mean)), mean))
+    assert "the counts are overdispersed" in findings
+    assert "errors" not in findings
 
 
 def test_a_period_is_found_on_uneven_unsorted_julian_dates():
