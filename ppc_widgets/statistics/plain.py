@@ -91,17 +91,20 @@ class Zeros(Plain):
         if not tension.high:
             return None
         z, scale = tension.z.copy(), tension.sample.mean_square[0]
-        zeros, shares = np.flatnonzero(tension.sample.data[0] == 0), np.geomspace(0.5 / len(z), 0.9, 40)[:, None]
-        odds = shares / (1 - shares) / _probability_of_zero(z[zeros])  # That each zero is an extra one.
-        ratios = np.log1p(odds).sum(axis=1) + len(z) * np.log1p(-shares[:, 0])
-        count = round(np.sum(1 - 1 / (1 + odds[ratios.argmax()])))
+        zeros = np.flatnonzero(tension.sample.data[0] == 0)
+        chances = _probability_of_zero(z[zeros])
+        ratio, share = max(
+            (np.log(1 - f + f / chances).sum() + (len(z) - len(zeros)) * np.log1p(-f), f)
+            for f in np.geomspace(0.5 / len(z), 0.9, 40)
+        )
+        count = round(np.sum(share / (share + (1 - share) * chances)))  # Each term: that this zero is an extra one.
         extra = zeros[np.argsort(z[zeros])[:count]]
         z[extra] = np.delete(z, extra).mean() if count < len(z) else 0.0
         # The zeros have dragged the fit down. Plain noise takes their place: a spike at 0 would be a new fault.
         z = tension.without_drag(z)
         z[extra] = np.random.default_rng(0).permutation(special.ndtri((np.arange(count) + 0.5) / max(1, count)))
         by_scale = len(z) / 2 * (scale - 1 - np.log(scale)) if scale > 1 else 0.0
-        return Repair(z, float(ratios.max() - by_scale - 2))
+        return Repair(z, float(ratio - by_scale - 2))
 
 
 def _probability_of_zero(z: Array) -> Array:
