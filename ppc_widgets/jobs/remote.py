@@ -16,6 +16,7 @@ from .snapshot import CannotTravelError, Snapshot
 from .task import Outcome, Task
 
 _MAX_REMEMBERED = 6
+_FILE_CLOCK_TICK = 0.02  # Seconds. Files are stamped by a coarse clock, which may lag `time.time` by so much.
 _remembered: dict[str, Any] = {}
 _opened: list[dict[str, int]] = []  # For each task that is being watched, the flags of the files that it opens.
 
@@ -75,7 +76,7 @@ def _audit_files() -> None:
 def _watching_files() -> Iterator[list[str]]:
     """Gives the files that the block opens and that are rewritten meanwhile, by it or by a program that it runs."""
     _audit_files()
-    began, written = time.time(), list[str]()
+    began, written = time.time() - _FILE_CLOCK_TICK, list[str]()
     _opened.append({})
     try:
         yield written
