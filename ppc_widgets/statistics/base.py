@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import ClassVar, TypeVar
 
 import numpy as np
+from scipy import special
 
 from ..arrays import Array
 from ..results.report import number_text
@@ -115,6 +116,11 @@ class Statistic(ABC):
     def repair(self, tension: Tension) -> Repair | None:
         """The residuals without this fault, so that its echoes in other statistics can be dropped."""
         return None
+
+
+def normal_scores(ranks: Array) -> Array:
+    """Φ⁻¹((rank + ½) / n), for the ranks 0 to n − 1 in any order."""
+    return special.ndtri((ranks + 0.5) / len(ranks))
 
 
 def centres(real: Array, synthetic: Array) -> tuple[str, str]:

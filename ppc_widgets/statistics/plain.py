@@ -5,7 +5,7 @@ from scipy import special
 
 from ..arrays import Array, of_each_row
 from ..families.residuals import density_at
-from .base import Repair, Statistic, Tension, built_in, centres
+from .base import Repair, Statistic, Tension, built_in, centres, normal_scores
 from .sample import Sample
 from .scope import Scope
 
@@ -84,27 +84,31 @@ class Zeros(Plain):
         return f"the data have {real} zeros, and the model {synthetic}: {cause}"
 
     def repair(self, tension: Tension) -> Repair | None:
-        """The odds are those of a share f of extra zeros, less what a free scale would gain.
-
-        Their log-likelihood ratio is Σ ln(1 − f + f / P(0)) over the zeros, and ln(1 − f) for each other point.
-        """
+        """The odds are those of a share of extra zeros, less what a free scale would gain."""
         if not tension.high:
             return None
         z, scale = tension.z.copy(), tension.sample.mean_square[0]
-        zeros = np.flatnonzero(tension.sample.data[0] == 0)
-        chances = _probability_of_zero(z[zeros])
-        ratio, share = max(
-            (np.log(1 - f + f / chances).sum() + (len(z) - len(zeros)) * np.log1p(-f), f)
-            for f in np.geomspace(0.5 / len(z), 0.9, 40)
-        )
-        count = round(np.sum(share / (share + (1 - share) * chances)))  # Each term: that this zero is an extra one.
-        extra = zeros[np.argsort(z[zeros])[:count]]
-        z[extra] = np.delete(z, extra).mean() if count < len(z) else 0.0
+        extra, ratio = _extra_zeros(z, np.flatnonzero(tension.sample.data[0] == 0))
+        z[extra] = np.delete(z, extra).mean() if len(extra) < len(z) else 0.0
         # The zeros have dragged the fit down. Plain noise takes their place: a spike at 0 would be a new fault.
         z = tension.without_drag(z)
-        z[extra] = np.random.default_rng(0).permutation(special.ndtri((np.arange(count) + 0.5) / max(1, count)))
+        z[extra] = normal_scores(np.random.default_rng(0).permutation(len(extra)))
         by_scale = len(z) / 2 * (scale - 1 - np.log(scale)) if scale > 1 else 0.0
         return Repair(z, float(ratio - by_scale - 2))
+
+
+def _extra_zeros(z: Array, zeros: Array) -> tuple[Array, float]:
+    """Which of the points `zeros` are extra ones, under the likeliest share f of such, and its log-likelihood ratio.
+
+    That is Σ ln(1 − f + f / P(0)) over the zeros, and ln(1 − f) for each other point.
+    """
+    chances = _probability_of_zero(z[zeros])
+    ratio, share = max(
+        (np.log(1 - f + f / chances).sum() + (len(z) - len(zeros)) * np.log1p(-f), f)
+        for f in np.geomspace(0.5 / len(z), 0.9, 40)
+    )
+    count = round(np.sum(share / (share + (1 - share) * chances)))  # Each term: that this zero is an extra one.
+    return zeros[np.argsort(z[zeros])[:count]], ratio
 
 
 def _probability_of_zero(z: Array) -> Array:

@@ -6,7 +6,7 @@ from scipy import special
 from ..arrays import Array, of_each_row
 from ..results.report import number_text
 from ..uniformity.ks import normal_ks_distance
-from .base import Repair, Statistic, Tension, built_in, by_default
+from .base import Repair, Statistic, Tension, built_in, by_default, normal_scores
 from .sample import Sample
 from .scope import Scope
 
@@ -96,7 +96,7 @@ def _reshaped(z: Array, skews: Array, tails: Array) -> Repair:
     angles = tails[:, None] * np.arcsinh(u) - skews[:, None]
     slopes = np.log(tails[:, None] * np.cosh(angles) / np.hypot(1, u)).mean(axis=1)
     gain = len(z) * np.max(slopes - np.log(np.sinh(angles).var(axis=1) + 1e-300) / 2) - 2
-    scores = special.ndtri((z.argsort().argsort() + 0.5) / len(z))
+    scores = normal_scores(z.argsort().argsort())
     return Repair(scores * np.sqrt(z @ z / (scores @ scores)), float(gain))
 
 
