@@ -44,7 +44,7 @@ def test_the_magic_the_panel_and_the_form_on_colabs_versions(tmp_path, is_colab)
         versions = "[__import__(name).__version__ for name in ('IPython', 'ipywidgets', 'ipykernel')]"
         assert kernel.value(versions) == ["7.34.0", "7.7.1", "6.17.1"]
 
-        code = f"%%ppcheck sampler --data y+9*(x==0) --x x\ntime.sleep(0.008)\n{LINE}"
+        code = f"%%ppcheck sampler --data y+9*(x==0) --x x\ntime.sleep(0.04)\n{LINE}"  # Outlasts a cold start.
         cell = kernel.run(code, cell="one")
         assert ("Finished" in kernel.panel_text(cell)) == is_colab
         kernel.wait_for_text(cell, "Finished")
